@@ -1,16 +1,30 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from engine.analysis.run import run
 from engine.core.progress import Progress
 from engine.project.examples import list_examples
 from engine.project.file import open_project
+from engine.report.tidy import write_tidy
 from tests.support.reports import all_blocks, words_of
 
+FORMAT_1 = Path(__file__).with_name("format-1")
 
-def test_format_1_opens_for_ever():
-    opened = open_project(Path(__file__).with_name("format-1.cpmval"), Progress())
+
+@pytest.mark.parametrize("sample", sorted(FORMAT_1.glob("*.cpmval")), ids=lambda sample: sample.stem)
+def test_format_1_opens_whole_and_gives_back_its_numbers(sample, tmp_path):
+    opened = open_project(sample, Progress())
+    assert (opened.missing, opened.changed) == ((), ())
+    assert words_of(all_blocks(opened.project.results))
+    for file in write_tidy(opened.project.results, tmp_path):
+        stored = pd.read_csv(FORMAT_1 / f"{sample.stem}.{file.name}.gz", dtype=str).drop(columns="note")
+        pd.testing.assert_frame_equal(pd.read_csv(file, dtype=str)[stored.columns], stored)
+
+
+def test_a_plan_of_format_1_runs_again():
+    opened = open_project(FORMAT_1 / "gbsg.cpmval", Progress())
     assert (opened.missing, opened.changed) == ((), ())
     plan, results = opened.project.plan, opened.project.results
     assert "0.652" in words_of(all_blocks(results))
