@@ -86,6 +86,7 @@ class Validation(Frozen):
     """Empty where the data set has none."""
     characteristics: tuple[Characteristic, ...] = ()
     imputations: int = 0
+    imputed_in_file: bool = False
     imputed: tuple[ImputedVariable, ...] = ()
     performances: tuple[Performance, ...]
     updates: tuple[Update, ...] = ()

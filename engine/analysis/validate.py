@@ -71,6 +71,7 @@ def validate(scored: Scored, cohort: Cohort, plan: Plan, progress: Progress) -> 
         studies=studies if len(studies) > 1 else (),
         characteristics=characteristics(scored.needs.derive(cohort.variables), cohort.study, units),
         imputations=len(scored.scores) * imputed,
+        imputed_in_file=bool(cohort.stacked),
         imputed=describe_imputed(cohort.variables, scored.completed, scored.needs.sources) if imputed else (),
         performances=(*performances, *(compared.performances if compared else ())),
         updates=updated.updates,

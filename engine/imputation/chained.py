@@ -29,7 +29,10 @@ def impute(
     `count` copies of the cohort's variables, with the named ones filled in from each other and from the outcome.
 
     A variable that a whole study lacks stays missing there.
+    Imputations that came in the file are used as they are.
     """
+    if cohort.stacked:
+        return cohort.stacked
     batches = [batch for design in designs(cohort, names, horizon_days, progress) for batch in _batches(design, count)]
     missing = {name: is_missing(cohort.variables[name]) for name in names}
     places = {name: np.cumsum(gaps, dtype=np.int32) - 1 for name, gaps in missing.items() if gaps.any()}

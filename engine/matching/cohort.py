@@ -51,6 +51,8 @@ class Cohort:
     findings: tuple[Finding, ...] = ()
     within: Duration | None = None
     """The outcome is a yes or no by this time. It has `days` only if someone was lost sooner."""
+    stacked: tuple[Variables, ...] = ()
+    """Imputations that came in the file, each shaped like `variables`, which is missing wherever they differ."""
 
     def __len__(self) -> int:
         return len(self.status)

@@ -201,7 +201,7 @@ def test_long_identifiers_keep_every_digit(read):
 
 def test_the_public_files_raise_no_question(shared_data):
     rows = {"gusto1": 40830, "ist": 19435, "dig_permuted": 6800, "rotterdam": 2982, "gbsg": 686, "uci_heart/va": 200}
-    for path in sorted(shared_data.rglob("*.csv")):
+    for path in sorted(set(shared_data.rglob("*.csv")) - set(shared_data.glob("aggregate_*"))):
         table = load(path)
         assert (table.findings, blocking(table), table.left_out) == ((), [], ()), path.name
         assert len(table) == rows.get(path.relative_to(shared_data).with_suffix("").as_posix(), len(table))

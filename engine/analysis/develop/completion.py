@@ -69,4 +69,5 @@ def cohort_rows(cohort: Cohort, rows: Ints | Bools) -> Cohort:
         days=None if cohort.days is None else cohort.days[rows],
         variables={name: values[rows] for name, values in cohort.variables.items()},
         subgroups={name: values[rows] for name, values in cohort.subgroups.items()},
+        stacked=tuple({name: values[rows] for name, values in each.items()} for each in cohort.stacked),
     )

@@ -1,10 +1,11 @@
 """The patients that a model is developed in, and whether they are enough."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...core.arrays import Variables
 from ...core.findings import Finding, refusal
 from ...core.progress import Progress
 from ...core.words import counted, folded, listed
@@ -67,8 +68,7 @@ def draw_sample(plan: Plan, tables: Sequence[Table], progress: Progress) -> Samp
     cohort = build_cohort(
         plan.sources, tables, (), "", plan.options.subgroups, plan.answers, progress, predictors=names
     )
-    derived = cohort.needs[NO_MODEL].derive(cohort.variables)
-    cohort = replace(cohort, variables={name: derived[name] for name in names})
+    cohort = _with_variables(cohort, cohort.needs[NO_MODEL].derive)
 
     with_neighbours = plan.strategies.neighbours if "nearest" in plan.strategies.chosen else {}
     _check_named_studies(cohort, [*options.excluded_studies, *with_neighbours])
@@ -81,8 +81,8 @@ def draw_sample(plan: Plan, tables: Sequence[Table], progress: Progress) -> Samp
     if not sieve.kept.any():
         raise sieve.nobody_left(options.name)
     cohort = cohort_rows(cohort, sieve.kept)
-    cohort = replace(
-        cohort, variables={each.name: as_entered(each, cohort.variables[each.name]) for each in options.predictors}
+    cohort = _with_variables(
+        cohort, lambda old: {one.name: as_entered(one, old[one.name]) for one in options.predictors}
     )
 
     outcome = outcome_of(cohort, plan.options.horizon, time_to_event=True, subject="A time-to-event model")
@@ -90,6 +90,10 @@ def draw_sample(plan: Plan, tables: Sequence[Table], progress: Progress) -> Samp
     sample = Sample(cohort, patients, sieve.flow(), len(candidates(options, cohort.variables)))
     _check_patients(sample, plan)
     return sample
+
+
+def _with_variables(cohort: Cohort, change: Callable[[Variables], Variables]) -> Cohort:
+    return replace(cohort, variables=change(cohort.variables), stacked=tuple(map(change, cohort.stacked)))
 
 
 def _check_named_studies(cohort: Cohort, studies: Sequence[str]) -> None:
