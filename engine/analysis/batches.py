@@ -1,7 +1,7 @@
 """Validating every pair that passed screening. One failing pair never stops the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..core.arrays import Variables
 from ..core.error_log import log_error
@@ -66,17 +66,12 @@ def _batches(plan: Plan, tables: Sequence[Table], pairs: Sequence[Pair]) -> list
     included = {(pair.model, pair.dataset) for pair in pairs if pair.state == "included"}
     batches: dict[Key, _Batch] = {}
     for dataset, sources in by_dataset(plan.sources).items():
-        own = [_values_only(table) for source, table in zip(plan.sources, tables, strict=True) if source in sources]
+        own = [table for source, table in zip(plan.sources, tables, strict=True) if source in sources]
         outcomes = outcomes_for(sources, plan.models)
         for model in (model for model in plan.models if (model.name, dataset) in included):
             key = Key(dataset=dataset, outcome=outcomes[model.name] or "")
             batches.setdefault(key, _Batch(key, sources, own, [])).models.append(model)
     return list(batches.values())
-
-
-def _values_only(table: Table) -> Table:
-    """Without the cells as they were written, which only the screen needs and no process can be sent."""
-    return replace(table, columns=tuple(replace(column, written=None) for column in table.columns))
 
 
 class _Worker:

@@ -38,6 +38,10 @@ class Column:
     flagged: Bools | None = None
     """The patients that an open question or warning is about."""
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy for a worker process goes without the cells as they were written, which only the screen needs."""
+        return {**self.__dict__, "written": None}
+
     def take(self, rows: Ints) -> "Column":
         """These rows, with a missing value for each -1."""
         values: Values
