@@ -1,4 +1,7 @@
-"""Changes to the matching. Each takes the plan's sources and gives new ones."""
+"""Changes to the matching. Each takes the plan's sources and gives new ones.
+
+A click can arrive just after Undo has taken its source away. A change to a source that is not there changes nothing.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
@@ -34,7 +37,7 @@ def new_outcome(cell: Cell, *events: EventMatch) -> OutcomeMatch:
 
 def with_outcome(sources: Sequence[Source], name: str, outcome: OutcomeMatch, replacing: str = "") -> Sources:
     """A new name is taken up by the data set's other sources too."""
-    dataset = next(each.dataset for each in sources if each.name == name)
+    dataset = next((each.dataset for each in sources if each.name == name), None)
     changed = []
     for source in sources:
         old = source.matching.outcome(replacing) if source.dataset == dataset else None
@@ -73,6 +76,8 @@ def with_matches(sources: Sequence[Source], matches: Iterable[tuple[str, Variabl
     """Each match with the name of its source. Two rows may share a variable, and then keep both their recodings."""
     matchings = {source.name: source.matching for source in sources}
     for name, match in matches:
+        if name not in matchings:
+            continue
         if isinstance(match, OutcomeMatch):
             matchings[name] = matchings[name].with_outcome(match)
             continue

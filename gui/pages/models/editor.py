@@ -150,6 +150,8 @@ class ModelEditor(dialogs.Dialog):
             self._verdict.set("ok", "The model is complete. Add a worked example if the paper gives one.")
 
     def _show_next_problem(self) -> None:
+        if not self._problems:  # A click may arrive just after the last was mended.
+            return
         self._shown_problem = (self._shown_problem + 1) % len(self._problems)
         if cell := self._problems[self._shown_problem].cell:
             self.sheet.show_cell(cell)

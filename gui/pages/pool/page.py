@@ -39,7 +39,9 @@ class SummariesPage(Page):
         super().__init__(session, tasks)
         self.setAcceptDrops(True)
         self._preview: Preview | None = None
+        self._previewed: tuple[SummarySource, ...] = ()
         self._asked: object = None
+        self._path_on_show = ""
         self._empty = EmptyState(
             "summaries",
             "Drop your summary sheets here",
@@ -89,7 +91,7 @@ class SummariesPage(Page):
         asked = (plan.summaries, plan.pooling.by, plan.answers)
         if asked == self._asked:
             return
-        self._asked, self._preview = asked, None
+        self._asked, self._preview, self._previewed = asked, None, plan.summaries
         self.blocker_changed.emit()
 
         def work(progress: Progress) -> "Preview":
@@ -138,7 +140,8 @@ class SummariesPage(Page):
 
     def _show_sheet(self) -> None:
         if self._preview:
-            layout = self._preview.layouts[self._file.value() or 0]
+            at = self._file.value() or 0
+            layout, self._path_on_show = self._preview.layouts[at], self._previewed[at].path
             cells = (one.cell for one in self._preview.findings if layout and one.subject == layout.grid.file)
             self.sheet.set_sheet(layout, next(filter(None, cells), None))
 
@@ -159,8 +162,11 @@ class SummariesPage(Page):
         self.session.edit(summaries=kept, pooling=plan.pooling if kept else plan.pooling.replace(by=""))
 
     def _match(self, heading: str, role: str) -> None:
-        sources, at = list(self.session.plan.summaries), self._file.value() or 0
-        sources[at] = sources[at].replace(columns={**sources[at].columns, heading: role})
+        """The sheet stays on show for a moment after it is removed, when another has its place in the plan."""
+        sources = (
+            source.replace(columns={**source.columns, heading: role}) if source.path == self._path_on_show else source
+            for source in self.session.plan.summaries
+        )
         self.session.edit(summaries=tuple(sources))
 
     def _save_template(self) -> None:

@@ -1,0 +1,37 @@
+"""A click that arrives after the plan has changed, and before the page has caught up."""
+
+from engine.analysis.plan import Plan
+from engine.analysis.pooling.options import SummarySource
+from engine.matching import edits
+from engine.matching.spec import OutcomeMatch, VariableMatch
+from engine.models.sheets.layout import Draft
+from gui.pages.models.editor import ModelEditor
+from gui.pages.pool.page import SummariesPage
+from tests.support.clicks import click
+
+
+def test_a_role_chosen_for_a_sheet_just_removed_goes_to_no_other(session, tasks, show, tmp_path):
+    paths = [tmp_path / "first.csv", tmp_path / "second.csv"]
+    for path in paths:
+        path.write_text("study,c,se_c\nA,0.7,0.02\nB,0.72,0.02\n")
+    first, second = (SummarySource(path=str(path)) for path in paths)
+    session.begin(Plan(job="pool", summaries=(first, second)))
+    page = show(SummariesPage(session, tasks))
+    for left in ((second,), ()):
+        click(page, "Remove")
+        page.sheet.boxes["c"].setCurrentIndex(page.sheet.boxes["c"].currentIndex() - 1)
+        assert session.plan.summaries == left
+
+
+def test_a_match_for_a_source_that_is_gone_changes_nothing():
+    assert edits.with_outcome((), "leeds", OutcomeMatch(name="Death")) == ()
+    assert edits.with_matches((), [("leeds", VariableMatch(name="age", column="age"))]) == ()
+
+
+def test_next_problem_does_nothing_once_there_is_none(window, tasks, settle):
+    editor = ModelEditor(window, tasks, Draft({}, {}, []), "Model", (), print)
+    editor.open()
+    settle()
+    editor._problems = []
+    editor._show_next_problem()
+    assert editor.isVisible()
