@@ -1,25 +1,30 @@
 """Opening the window."""
 
+import os
 import signal
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from engine.core.progress import Progress
 from gui import settings
 from gui.state import Session
-from gui.tasks import Tasks
+from gui.tasks import Steps, Tasks
 from gui.theme.style import apply_theme
 from gui.window.main_window import MainWindow
 from gui.window.steps import PAGES, page_class
 
 _SIZE = (1280, 800)
 # What the first Run and export would otherwise wait for, in the order in which they are needed.
-_WARMED = ("engine.analysis.run", "gui.plots.renderer", "engine.report.chapters", "pandas", "scipy.special")
+_WARMED = ("engine.analysis.run", "engine.report.chapters", "engine.report.export", "pandas", "scipy.special")
+_QT_MODULES = ("QtCore", "QtGui", "QtWidgets", "QtSvg")
 # Python's default lets a busy task keep the window waiting 5 ms for each of its many calls into Qt.
-_SWITCH_SECONDS = 0.0002
+# Windows waits in whole milliseconds, so there anything less is no wait, and the waiting thread spins.
+_SWITCH_SECONDS = 0.001 if os.name == "nt" else 0.0002
 
 
 def open_window(project: Path | None = None) -> MainWindow:
@@ -41,7 +46,7 @@ def open_window(project: Path | None = None) -> MainWindow:
     else:
         window.show()
     app.processEvents()
-    window.tasks.prepare(_warm_up)
+    window.tasks.prepare(partial(_warm_up, window.tasks))
     if project:
         window.projects.open(project.absolute())
     else:
@@ -62,8 +67,24 @@ def _follow_system() -> None:
     QTimer.singleShot(0, lambda: apply_theme(settings.load().appearance))
 
 
-def _warm_up() -> None:
-    for step in PAGES:
-        page_class(step)
+def _warm_up(tasks: Tasks) -> None:
     for module in _WARMED:
         import_module(module)
+    tasks.wait_for(_create_qt_classes(), Progress())
+
+
+def _create_qt_classes() -> Steps[None]:
+    """All of them, on the window's thread, before any task paints.
+
+    Before Python 3.12, PySide lists its classes in a table that Qt's threads read without a lock. Adding a class while
+    another thread is inside Qt can crash, and PySide would add each of its own on first use.
+    """
+    for name in _QT_MODULES:
+        module = import_module(f"PySide6.{name}")
+        for member in dir(module):
+            getattr(module, member)
+        yield
+    import_module("gui.plots.renderer")
+    for step in PAGES:
+        yield
+        page_class(step)

@@ -55,7 +55,8 @@ class Tasks(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._current: dict[str, Task] = {}
-        self._threads: set[threading.Thread] = set()
+        # A task's callbacks are held here too, so that the last reference to a Qt object is never dropped by a worker.
+        self._threads: dict[threading.Thread, object] = {}
         self._stepping: deque[tuple[Steps[Any], Future[Any]]] = deque()
         self._closed = False
         self._frozen_blocks = sys.getallocatedblocks()
@@ -85,7 +86,7 @@ class Tasks(QObject):
             return
         task = self._current[name] = Task(name, label)
         thread = threading.Thread(target=self._work, args=(task, work, done, failed), name=f"task {name}", daemon=True)
-        self._threads.add(thread)
+        self._threads[thread] = (work, done, failed)
         thread.start()
         self.changed.emit()
 
@@ -184,7 +185,7 @@ class Tasks(QObject):
 
     def _finish(self, task: Task, thread: threading.Thread, outcome: Callable[[], object] | None) -> None:
         thread.join()
-        self._threads.discard(thread)
+        del self._threads[thread]
         if self._current.get(task.name) is task:
             del self._current[task.name]
             self.changed.emit()

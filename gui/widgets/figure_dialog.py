@@ -13,6 +13,7 @@ from engine.core.findings import Finding
 from engine.core.progress import Progress
 from engine.report.figure import Axis, Figure
 from engine.report.rendering import ImageFormat
+from gui.plots.renderer import window_renderer
 from gui.tasks import Tasks
 from gui.theme.spacing import WIDE
 from gui.widgets import dialogs
@@ -137,8 +138,6 @@ class SaveFigureDialog(dialogs.Dialog):
 
 
 def _write(figure: Figure, kind: ImageFormat, greyscale: bool, path: Path, tasks: Tasks, progress: Progress) -> None:
-    from gui.plots.renderer import window_renderer
-
     content = window_renderer(tasks, progress).image(figure, kind, 600 if kind == "tiff" else 300, greyscale, True)
     progress.check()
     with replacing(path) as temporary:

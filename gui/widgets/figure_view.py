@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.core.progress import Progress
 from engine.report.figure import Boxes, Figure
+from gui.plots.files import raster
+from gui.plots.renderer import window_renderer
 from gui.tasks import Tasks
 from gui.widgets.buttons import Button
 from gui.widgets.figure_dialog import SaveFigureDialog
@@ -54,9 +56,6 @@ class FigureView(QWidget):
             return
 
         def picture(progress: Progress) -> QImage:
-            from gui.plots.files import raster
-            from gui.plots.renderer import window_renderer
-
             return raster(window_renderer(tasks, progress).drawing(figure, False, True), figure, _CLIPBOARD_DPI)
 
         tasks.start("copy figure", picture, QGuiApplication.clipboard().setImage)

@@ -57,6 +57,18 @@ def holding(layout: QLayout) -> QWidget:
     return widget
 
 
+def contents(layout: QLayout) -> list[QWidget | QLayout]:
+    """The widgets and layouts directly inside one that is on a widget, in order.
+
+    Never use `itemAt`: PySide keeps a wrapper for the item after Qt has freed it, and hands that out for whatever is
+    next put at the same address.
+    """
+    owner = layout.parentWidget()
+    parts = (*(owner.children() if owner else ()), *layout.children())
+    places = {layout.indexOf(part): part for part in parts if isinstance(part, QWidget | QLayout)}
+    return [places[at] for at in sorted(places) if at >= 0]
+
+
 def clear(layout: QLayout) -> None:
     """Remove and delete everything in a layout."""
     while layout.count() and (item := layout.takeAt(0)):
@@ -116,10 +128,9 @@ class Form(QFormLayout):
         self.addRow(caption, holding(column(field, label(hint, "small"), gap=TIGHT)) if hint else field)
 
     def show_row(self, field: QWidget, visible: bool) -> None:
-        for index in range(self.rowCount()):
-            item = self.itemAt(index, QFormLayout.ItemRole.FieldRole)
-            if item and item.widget() is not None and item.widget() in (field, field.parentWidget()):
-                self.setRowVisible(index, visible)
+        for widget in (field, field.parentWidget()):  # A field with a hint is inside a holder.
+            if widget and self.indexOf(widget) >= 0:
+                self.setRowVisible(widget, visible)
 
 
 class Disclosure(QWidget):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from engine.core.progress import Progress
 from engine.report.figure import Boxes, Figure
+from gui.plots.compose import compose
 from gui.plots.drawing import PIXELS_PER_MM, Drawing, Spot
 from gui.plots.inks import Inks
 from gui.tasks import Tasks
@@ -174,8 +175,6 @@ class PlotArea(QWidget):
 
 
 def _paint(request: _Request, tasks: Tasks, progress: Progress) -> _Picture:
-    from gui.plots.compose import compose  # It brings in pyqtgraph, which the window's thread must not wait for.
-
     size = request.size / _ZOOM if request.print_titled is None else QSizeF(*request.figure.size_mm) * PIXELS_PER_MM
     drawing = tasks.wait_for(compose(request.figure, size, request.inks, titled=bool(request.print_titled)), progress)
     image = drawing.image(round(request.size.width() * request.pixel_ratio))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
 
+from gui.widgets.layout import contents
+
 
 def move_focus(root: QWidget | None, forward: bool) -> bool:
     """Whether there was anywhere to go."""
@@ -44,7 +46,5 @@ def _stops(widget: QWidget | None) -> Iterator[QWidget]:
 
 
 def _stops_in(layout: QLayout) -> Iterator[QWidget]:
-    for at in range(layout.count()):
-        if item := layout.itemAt(at):
-            inner = item.layout()
-            yield from _stops_in(inner) if inner else _stops(item.widget())
+    for part in contents(layout):
+        yield from _stops_in(part) if isinstance(part, QLayout) else _stops(part)

@@ -72,7 +72,8 @@ class MainWindow(QMainWindow):
         if step in self.pages:
             self._show_page(step)
         else:
-            self.tasks.start("page", lambda _: page_class(step), partial(self._build_page, step))
+            # The task only waits for the warm-up, with which importing the page here would collide.
+            self.tasks.start("page", lambda _: step, self._build_page)
 
     def move_by(self, count: int) -> None:
         steps = steps_for(self.session.plan)
@@ -162,8 +163,8 @@ class MainWindow(QMainWindow):
         stop_listening = self.session.listen(self._session_changed)
         self.destroyed.connect(lambda: stop_listening())
 
-    def _build_page(self, step: str, kind: type[Page]) -> None:
-        self._add_page(step, kind(self.session, self.tasks))
+    def _build_page(self, step: str) -> None:
+        self._add_page(step, page_class(step)(self.session, self.tasks))
         self.go_to(step)
 
     def _add_page(self, step: str, page: Page) -> None:

@@ -29,7 +29,7 @@ def verify_installation(window: "MainWindow") -> None:
 def _verify(tasks: Tasks, progress: Progress) -> _Verified:
     from engine.selftest.record import write_record
     from engine.selftest.run import self_test
-    from gui.plots.renderer import window_renderer
+    from gui.plots.renderer import window_renderer  # The warm-up has loaded it, on the window's thread.
 
     renderer = window_renderer(tasks, progress)
     record = self_test(renderer, progress.part(0, 0.95))

@@ -1,0 +1,71 @@
+"""What would corrupt memory now and then is caught here every time, by its cause."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLayout, QLayoutItem
+from shiboken6 import Shiboken
+
+from gui.window.steps import steps_for
+from tests.support.examples import gbsg_example
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def wrapped_layout_items():
+    wrappers = Shiboken.getAllValidWrappers()
+    return sum(isinstance(each, QLayoutItem) and not isinstance(each, QLayout) for each in wrappers)
+
+
+def test_tab_borrows_no_layout_item(window, settle):
+    window.projects.open(gbsg_example().path)
+    settle()
+    for step in steps_for(window.session.plan):
+        window.go_to(step)
+        settle()
+        before = wrapped_layout_items()
+        QTest.keyClick(window, Qt.Key.Key_Tab)
+        assert wrapped_layout_items() <= before, step
+
+
+WHOLE_JOB = """
+import os, sys, threading
+from pathlib import Path
+from shiboken6 import Shiboken
+from engine.project.examples import example_file
+from gui.app import open_window
+from gui.widgets import dialogs
+from tests.support.clicks import click
+from tests.support.waiting import wait_until_idle
+
+def audit(event, arguments):
+    if event == "import" and arguments[0].split(".")[0] in ("gui", "pyqtgraph", "PySide6"):
+        if threading.current_thread() is not threading.main_thread():
+            print("imported by a worker:", arguments[0])
+
+def classes(base=Shiboken.Object):
+    return {base}.union(*map(classes, base.__subclasses__()))
+
+sys.addaudithook(audit)
+window = open_window()
+wait_until_idle(window.tasks)
+warm = classes()
+window.projects.open(example_file("snell2015_dvt"), "example")
+wait_until_idle(window.tasks)
+window.go_to("export")
+wait_until_idle(window.tasks)
+dialogs.choose_folder = lambda *_: Path(sys.argv[1])
+click(window, "Write the report")
+wait_until_idle(window.tasks)
+print("created late:", classes() - warm, flush=True)
+os._exit(0)
+"""
+
+
+def test_every_qt_class_is_created_by_the_windows_thread_before_any_task_paints(tmp_path):
+    job = subprocess.run([sys.executable, "-c", WHOLE_JOB, tmp_path], cwd=ROOT, capture_output=True, text=True)
+    assert job.stdout == "created late: set()\n", job.stderr
+    assert (tmp_path / "report.pdf").is_file()
