@@ -17,6 +17,9 @@ from .plan import Plan
 from .pooling.results import Pooling
 from .review.results import Review
 
+# The edition of the methods. When a release changes results, raise it and say how in `report/earlier.py`.
+METHODS = 2
+
 
 class Flow(Frozen):
     """Rows read, less the exclusions, are the patients analysed."""
@@ -131,6 +134,7 @@ class Results(Frozen):
     plan: Plan
     """The plan that these results answer."""
     version: str
+    methods: int = METHODS
     fingerprints: tuple[Fingerprint, ...] = ()
     matching: tuple[MatchRecord, ...] = ()
     validations: tuple[Validation, ...] = ()

@@ -1,35 +1,23 @@
-"""The project file: a zip of JSON, described in `docs/projects-and-reports.md`. Nothing in it is ever run."""
+"""Saving and opening a project."""
 
-import json
 import tempfile
 import zipfile
-import zlib
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from .. import __version__
 from ..analysis.plan import Plan
-from ..analysis.results import Results, Validation
+from ..analysis.results import Results
 from ..core.files import replacing
-from ..core.findings import InputError, refusal
-from ..core.frozen import Frozen
+from ..core.findings import Finding, refusal
 from ..core.progress import Progress
 from ..data.formats import fingerprint
+from .archive import DataFile, Manifest, check_sizes, reading, write_manifest, write_results
 from .paths import absolute_path, data_paths, relative_path, with_paths
 
-FORMAT = 1
 SUFFIX = ".cpmval"
-
-MOST_JSON_BYTES = 256 * 2**20
-MOST_EMBEDDED_BYTES = 8 * 2**30
-
-_MANIFEST = "project.json"
-_RESULTS = "results.json"
-# One validation a line: parsing a large review in one call would hold up the window.
-_VALIDATIONS = "validations.jsonl"
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -48,21 +36,8 @@ class Opened:
     """Data files that are not where they were. `relocate` settles each."""
     changed: tuple[str, ...] = ()
     """Data files that differ from those behind the results, which are then out of date."""
-
-
-class _DataFile(Frozen):
-    path: str
-    sha256: str
-    """Empty if the file was missing when the project was saved."""
-
-
-class _Manifest(Frozen):
-    format: int
-    version: str
-    description: str
-    embedded: bool
-    files: tuple[_DataFile, ...]
-    plan: Plan
+    findings: tuple[Finding, ...] = ()
+    """About whatever in the file could not be read."""
 
 
 def save_project(project: Project, path: Path, progress: Progress) -> None:
@@ -70,11 +45,10 @@ def save_project(project: Project, path: Path, progress: Progress) -> None:
     if any(path.resolve() == Path(source).resolve() for source in sources):
         raise refusal("overwrites-data", f"{path.name} holds this project's data. Choose another name.")
     files = tuple(
-        _DataFile(path=source, sha256=_digest(source, part))
+        DataFile(path=source, sha256=_digest(source, part))
         for source, part in progress.part(0, 0.3, f"Saving {path.name}").each(sources)
     )
-    manifest = _Manifest(
-        format=FORMAT,
+    manifest = Manifest(
         version=__version__,
         description=project.description,
         embedded=project.embed_data,
@@ -86,33 +60,30 @@ def save_project(project: Project, path: Path, progress: Progress) -> None:
         replacing(path) as temporary,
         zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
     ):
-        archive.writestr(_MANIFEST, with_paths(manifest, to_relative).model_dump_json(indent=1))
+        write_manifest(archive, with_paths(manifest, to_relative))
         if project.results:
-            _write_results(archive, with_paths(project.results, to_relative), progress.part(0.3, 0.6))
+            write_results(archive, with_paths(project.results, to_relative), progress.part(0.3, 0.6))
         if project.embed_data:
             _embed(archive, files, progress.part(0.6, 1))
         # A file that could not be opened again must not replace one that can.
-        _check_sizes(archive, path)
+        check_sizes(archive, path.name)
 
 
 def open_project(path: Path, progress: Progress) -> Opened:
     to_absolute = partial(absolute_path, folder=path.absolute().parent)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = with_paths(_Manifest.model_validate(_manifest_fields(archive, path)), to_absolute)
-            results = _read_results(archive, progress.part(0, 0.5, f"Opening {path.name}"))
-            project = Project(manifest.plan, with_paths(results, to_absolute), manifest.embedded, manifest.description)
-            if manifest.embedded:
-                project = _moved(project, _unpack(archive, manifest.files, progress.part(0.5, 0.8)))
-    except (OSError, *_DAMAGE) as error:
-        raise _unreadable(path, error) from error
-    return _checked(project, progress.part(0.8, 1))
+    with reading(path) as archive:
+        manifest = with_paths(archive.manifest(), to_absolute)
+        results = archive.results(progress.part(0, 0.5, f"Opening {path.name}"))
+        project = Project(manifest.plan, with_paths(results, to_absolute), manifest.embedded, manifest.description)
+        if manifest.embedded:
+            project = _moved(project, _unpack(archive.members, manifest.files, progress.part(0.5, 0.8)))
+    return replace(_checked(project, progress.part(0.8, 1)), findings=archive.findings)
 
 
 def read_heading(path: Path) -> tuple[str, str, str]:
     """The title, description and job, without the cost of checking the rest."""
-    with zipfile.ZipFile(path) as archive:
-        fields = _manifest_fields(archive, path)
+    with reading(path) as archive:
+        fields = archive.manifest_fields()
     return fields["plan"]["title"], fields["description"], fields["plan"]["job"]
 
 
@@ -150,54 +121,7 @@ def _moved(project: Project, moves: dict[str, str]) -> Project:
     return replace(project, plan=with_paths(project.plan, move), results=with_paths(project.results, move))
 
 
-def _unreadable(path: Path, error: Exception) -> InputError:
-    if isinstance(error, OSError):
-        return refusal(
-            "cannot-open-project", f"{path.name} could not be opened ({error.strerror or 'reading failed'})."
-        )
-    return refusal(
-        "damaged-project", f"{path.name} is not a CPM Validator project, or it is damaged. Open another copy."
-    )
-
-
-def _check_sizes(archive: zipfile.ZipFile, path: Path) -> None:
-    described = sum(member.file_size for member in archive.infolist() if not member.filename.startswith("data/"))
-    if described > MOST_JSON_BYTES or sum(member.file_size for member in archive.infolist()) > MOST_EMBEDDED_BYTES:
-        raise refusal(
-            "project-too-large",
-            f"{path.name} is past the limits of a project: {MOST_JSON_BYTES // 2**20} MB of plan and results, and "
-            f"{MOST_EMBEDDED_BYTES // 2**30} GB with embedded data.",
-        )
-
-
-def _manifest_fields(archive: zipfile.ZipFile, path: Path) -> Any:
-    _check_sizes(archive, path)
-    fields = json.loads(archive.read(_MANIFEST))
-    if fields["format"] > FORMAT:
-        raise refusal(
-            "newer-project",
-            f"{path.name} was saved by a newer version of CPM Validator than this one ({__version__}). "
-            "Install the newer version to open it.",
-        )
-    return fields
-
-
-def _write_results(archive: zipfile.ZipFile, results: Results, progress: Progress) -> None:
-    archive.writestr(_RESULTS, results.model_dump_json(exclude={"validations"}))
-    with archive.open(_VALIDATIONS, "w") as member:
-        for validation, _ in progress.each(results.validations):
-            member.write(validation.model_dump_json().encode() + b"\n")
-
-
-def _read_results(archive: zipfile.ZipFile, progress: Progress) -> Results | None:
-    if _RESULTS not in archive.namelist():
-        return None
-    lines = archive.read(_VALIDATIONS).splitlines()
-    validations = tuple(Validation.model_validate_json(line) for line, _ in progress.each(lines))
-    return Results.model_validate_json(archive.read(_RESULTS)).model_copy(update={"validations": validations})
-
-
-def _embed(archive: zipfile.ZipFile, files: tuple[_DataFile, ...], progress: Progress) -> None:
+def _embed(archive: zipfile.ZipFile, files: tuple[DataFile, ...], progress: Progress) -> None:
     for position, (file, part) in enumerate(progress.each(files)):
         if not file.sha256:
             raise refusal("missing-data", f"{Path(file.path).name} was not found, so it cannot be put in the project.")
@@ -205,7 +129,7 @@ def _embed(archive: zipfile.ZipFile, files: tuple[_DataFile, ...], progress: Pro
             _copy(source, member, part)
 
 
-def _unpack(archive: zipfile.ZipFile, files: tuple[_DataFile, ...], progress: Progress) -> dict[str, str]:
+def _unpack(archive: zipfile.ZipFile, files: tuple[DataFile, ...], progress: Progress) -> dict[str, str]:
     """Where each embedded file now is. One that is still in its old place, unchanged, is used there."""
     places = {}
     for position, (file, part) in enumerate(progress.each(files)):

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..analysis.plan import Plan
-from ..analysis.results import Results
 from ..core.frozen import Frozen
+from .schema import field_types, stored_classes
 
 T = TypeVar("T")
 
@@ -18,16 +18,21 @@ def with_paths(value: T, change: Callable[[str], str]) -> T:
     if isinstance(value, tuple):
         changed = tuple(with_paths(item, change) for item in value)
     elif isinstance(value, Frozen):
-        # Models and estimates refer to no file, and there may be a million of the latter.
-        names = _FIELDS_WITH_PATHS.get(type(value), type(value).model_fields)
-        fields = {name: getattr(value, name) for name in names}
+        fields = {name: getattr(value, name) for name in _fields_with_paths(type(value))}
         changed = value.model_copy(
             update={name: change(old) if name == "path" else with_paths(old, change) for name, old in fields.items()}
         )
     return changed  # type: ignore[no-any-return]
 
 
-_FIELDS_WITH_PATHS: dict[type, tuple[str, ...]] = {Plan: ("sources", "summaries"), Results: ("plan", "fingerprints")}
+@cache
+def _fields_with_paths(kind: type[Frozen]) -> list[str]:
+    """Estimates refer to no file, and there may be a million of them."""
+    return [
+        name
+        for name, annotation in field_types(kind).items()
+        if name == "path" or any("path" in inner.model_fields for inner in stored_classes(annotation))
+    ]
 
 
 def data_paths(value: Frozen) -> list[str]:

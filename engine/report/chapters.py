@@ -9,6 +9,7 @@ from ..analysis.results import Results, Validation
 from .develop.methods import develop_methods
 from .develop.sections import develop_sections
 from .document import Block, Chapter, Paragraph, Section
+from .earlier import earlier_methods_note
 from .pooling.methods import pooling_methods
 from .pooling.sections import pooling_chapters, pooling_sections
 from .record import record_blocks
@@ -62,7 +63,15 @@ def contents(results: Results) -> Contents:
         Section("tripod", "TRIPOD+AI", partial(tripod_blocks, results), "projects-and-reports"),
     )
     methods = Section("methods", "Methods", partial(_methods_blocks, results), "methods")
-    return Contents(tuple(filter(None, found)), methods, appendix)
+    shown = list(filter(None, found))
+    if shown and (note := earlier_methods_note(results)):
+        shown[0] = _opening_with(Paragraph(note, caution=True), shown[0])
+    return Contents(tuple(shown), methods, appendix)
+
+
+def _opening_with(paragraph: Paragraph, chapter: Chapter) -> Chapter:
+    summary, *rest = chapter.sections
+    return replace(chapter, sections=(replace(summary, build=lambda: [paragraph, *summary.blocks]), *rest))
 
 
 def chapter_id(results: Results, key: Key) -> str:

@@ -7,6 +7,7 @@ from ..analysis.results import Results
 from ..core.findings import Finding
 from ..matching.notes import across_sources
 from .document import Block, Cell, Paragraph, Table
+from .earlier import earlier_methods_note
 from .text import number_text, pair_title, percent_text
 
 _JOB_TITLES = {
@@ -31,6 +32,7 @@ def remarks(results: Results) -> list[str]:
     findings = (*results.findings, *(results.pooling.findings if results.pooling else ()))
     several = len(results.validations) > 1
     found = [
+        *filter(None, [earlier_methods_note(results)]),
         *(f"{pair_title(one.key)} could not be analysed. {one.finding.message}" for one in results.failures),
         *_warnings(findings),
         *(

@@ -14,7 +14,7 @@ from engine.core.files import user_folder
 from engine.core.findings import InputError
 from engine.core.progress import Cancelled, Progress
 from engine.data.spec import Join, TableSpec
-from engine.project import file as project_file
+from engine.project import archive as project_archive
 from engine.project.file import Project, changed_data, open_project, relocate, save_project
 from engine.project.paths import data_paths
 from engine.project.recent import MOST_RECENT, forget_project, recent_projects, remember_project
@@ -112,7 +112,7 @@ def test_embedded_data_travels_with_the_project_but_not_into_recovery(project, t
 
 
 def test_a_newer_format_is_refused_as_newer_not_as_damaged(saved):
-    rewrite_manifest(saved, format=2, plan="anything")
+    rewrite_manifest(saved, format=3, plan="anything")
     assert "newer version" in refusal_on_opening(saved).message
 
 
@@ -132,7 +132,7 @@ def test_truncated_foreign_and_absent_files_are_refused(saved):
 
 def test_a_project_past_the_size_limit_is_neither_opened_nor_saved(project, saved, monkeypatch):
     earlier = saved.read_bytes()
-    monkeypatch.setattr(project_file, "MOST_JSON_BYTES", 1000)
+    monkeypatch.setattr(project_archive, "MOST_JSON_BYTES", 1000)
     assert refusal_on_opening(saved).code == "project-too-large"
     with pytest.raises(InputError, match="past the limits"):
         save_project(project, saved, Progress())
