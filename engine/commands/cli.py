@@ -127,13 +127,12 @@ def _add_common_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _one_line(finding: Finding) -> str:
-    way = ""
-    if finding.option:
-        way = f"Settle it with {finding.option}."
-    elif finding.choices:
+    ways = [finding.option] if finding.option else []
+    if finding.choices:
         choices = "; ".join(f"{choice.value} ({choice.label})" for choice in finding.choices)
-        way = f'Settle it with --answer "{finding.key}=VALUE", where VALUE is one of: {choices}.'
-    elif finding.severity == "question":
+        ways.append(f'--answer "{finding.key}=VALUE", where VALUE is one of: {choices}')
+    way = f"Settle it with {', or with '.join(ways)}." if ways else ""
+    if not way and finding.severity == "question":
         way = "Settle it in the window, save the project and use cpmval run."
     return " ".join(f"{finding.message} {way}".split())
 
