@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ..analysis.plan import MOST_IMPUTATIONS, MOST_RESAMPLES, Options
 from ..core.duration import DAYS_IN, Duration, time_unit
 from ..core.findings import refusal
+from ..data.encodings import ENCODING
 from ..data.spec import TableSpec
 from ..matching.from_options import sources_from_options
 from ..matching.spec import Source
@@ -102,4 +103,5 @@ def answers_from(arguments: argparse.Namespace) -> dict[str, str]:
     parts = [answer.rpartition("=") for answer in arguments.answer]
     if not all(key for key, _, _ in parts):
         raise refusal("bad-arguments", "--answer takes KEY=VALUE, as given in the question that it settles.")
-    return {key: value for key, _, value in parts}
+    encoding = {ENCODING: arguments.encoding} if arguments.encoding else {}
+    return encoding | {key: value for key, _, value in parts}

@@ -120,6 +120,7 @@ def _add_common_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--bootstrap", type=int, metavar="N", help="resamples (1000); 0 leaves analytic intervals")
     group.add_argument("--seed", type=int, metavar="N", help="of the random draws (1)")
     group.add_argument("--level", type=float, metavar="P", help="of every interval (0.95)")
+    group.add_argument("--encoding", metavar="NAME", help="of text that is not Unicode, as in gbk (windows-1252)")
     group.add_argument("--answer", action="append", default=[], metavar="KEY=VALUE", help="settle a question")
     group.add_argument("--figure-format", choices=get_args(ImageFormat), default="png")
     group.add_argument("--greyscale", action="store_true", help="draw figures without colour")

@@ -6,6 +6,7 @@ from typing import get_args
 
 from ..analysis.plan import Plan
 from ..analysis.pooling.criteria import parse_criteria
+from ..analysis.pooling.headings import TOGETHER
 from ..analysis.pooling.options import Method, PoolingOptions, SummarySource
 from ..core.findings import refusal
 from ..core.progress import Progress
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("summaries", nargs="+", type=Path, metavar="SUMMARY", help="sheets with one row for each study")
     add("--measures", metavar="LIST", help="those to pool jointly, as in slope,c,d; by default, all")
     add("--by", default="", metavar="COLUMN", help="pool each value of this column apart, and rank them")
+    add("--together", action="store_true", help="pool all the rows as one, whatever their model, outcome or horizon")
     add("--sheet", default="", metavar="NAME", help="the sheet to read from each workbook")
     add("--column", action="append", default=[], metavar="HEADING=NAME", help='as in "Std err=se_c"')
     add_pooling_arguments(parser)
@@ -63,11 +65,13 @@ def build_plan(arguments: argparse.Namespace, progress: Progress) -> Plan:
     columns = {heading: role for heading, _, role in (given.rpartition("=") for given in arguments.column)}
     if "" in columns:
         raise refusal("bad-arguments", '--column takes HEADING=NAME, as in "Std err=se_c".')
+    if arguments.together and arguments.by:
+        raise refusal("bad-arguments", "--together pools all the rows as one, so it cannot go with --by.")
     paths = (str(path.resolve()) for path in arguments.summaries)
     return Plan(
         job="pool",
         summaries=tuple(SummarySource(path=path, sheet=arguments.sheet, columns=columns) for path in paths),
-        answers=answers_from(arguments),
+        answers=(TOGETHER if arguments.together else {}) | answers_from(arguments),
         options=options_from(arguments),
         pooling=pooling_from(arguments).replace(measures=names((arguments.measures or "").lower()), by=arguments.by),
     )

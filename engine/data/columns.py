@@ -4,23 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import time, timedelta
 
 import numpy as np
 
 from ..core.arrays import Bools, Categories, Floats, Values
-from ..core.findings import Answers
+from ..core.findings import Answers, Severity
 from ..core.progress import checkpoint
-from ..core.words import counted, listed, rows_listed
-from .cells import UNCALCULATED, cell_text
+from ..core.words import counted, listed, quoted, rows_listed
+from .cells import UNCALCULATED, cell_text, tidy
 from .date_columns import read_dates
 from .distinct import Distinct
+from .durations import hours_in
 from .meanings import Meaning, names_identifier, number_of, number_within
-from .numbers import DecimalMark, doubtful_mark, parse_number
+from .numbers import DecimalMark, as_typed, doubtful_mark, parse_number
 from .raw import PLAIN_NUMBER
 from .remarks import Remarks
 from .spec import ColumnSpec, TableSpec
 from .suspects import suspicious_codes
 from .table import Column, ColumnKind
+from .value_labels import codes_for_not_known, labels_in_heading
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")
 _DATE_NAME = re.compile(r"(?<!vali)(?<!candi)date|datum|fecha|(?<![a-z])(do[abd]|dt|born|admitted|discharged)(?![a-z])")
@@ -54,15 +57,21 @@ class _ColumnReader:
         keys = (conventions.spec.identifier, *(join.key for join in conventions.spec.joins))
         self.is_identifier = name in keys or names_identifier(name)
         self.suspects: dict[float, str] = {}
+        self.asked: set[float] = set()
         self.in_question = cells.nothing()
+        self.label = tidy(cells.raw.label)
+        stated = {float(code): text for code, text in cells.raw.value_labels.items() if isinstance(code, int | float)}
+        self.value_labels = stated or labels_in_heading(name) or labels_in_heading(self.label)
         self.codes = {code for text in self.settings.missing if (code := parse_number(text, ".")) is not None}
 
     def read(self) -> Column:
+        self._ask_about_labelled_levels()
         self._apply_declarations()
         self._refuse_uncalculated()
-        kind = self.settings.kind or self._found_kind()
-        values: Values | None = None
-        if kind != "text":
+        hours = self._hours() if self.settings.kind in (None, "number") else None
+        kind = "number" if hours is not None else self.settings.kind or self._found_kind()
+        values: Values | None = hours
+        if kind != "text" and hours is None:
             self.meanings[self.meanings == Meaning.DASH] = Meaning.MISSING
             values = self._numbers() if kind == "number" else self._dates()
         if values is None:
@@ -74,12 +83,14 @@ class _ColumnReader:
             self.name,
             kind,
             values,
-            label=self._label(kind),
+            label=self._label(kind) or ("" if hours is None else "in hours"),
             findings=tuple(self.remarks.findings),
             read_as_missing=dict(self.missing.most_common()),
             suspects=self.suspects,
             written=lambda row: cell_text(raw.cell(rows[row])).replace(UNCALCULATED, "=…"),
             flagged=self._flagged(values),
+            value_labels=self.value_labels,
+            time_unit=None if hours is None else "hours",
         )
 
     def _flagged(self, values: Values) -> Bools | None:
@@ -105,7 +116,45 @@ class _ColumnReader:
     def _label(self, kind: ColumnKind) -> str:
         labels = self.cells.raw.value_labels if kind == "number" else {}
         key = listed((f"{cell_text(code)} = {label}" for code, label in labels.items()), most=8)
-        return f"{self.cells.raw.label} ({key})" if key and self.cells.raw.label else self.cells.raw.label or key
+        return f"{self.label} ({key})" if key and self.label else self.label or key
+
+    def _ask_about_labelled_levels(self) -> None:
+        """Among categories "Unknown" may be one, and a model that does not know it will ask."""
+        if self.value_labels and self._is_labelled():
+            used = np.array([cell for _, cell, _ in self.cells.each(self._are(Meaning.NUMBER))], float)
+            if self._are_missing(codes_for_not_known(used, self.value_labels), "warning"):
+                self.settings = self.settings.replace(missing=(*self.settings.missing, *map(cell_text, self.codes)))
+
+    def _are_missing(self, codes: Sequence[float], severity: Severity) -> bool:
+        """Asks about codes whose labels say "not known". If they are, they join those that were declared."""
+        declared = {text.casefold() for text in self.settings.missing}
+        codes = [
+            code for code in codes if code not in self.codes and self.value_labels[code].casefold() not in declared
+        ]
+        if not codes:
+            return False
+        key = listed(f"{cell_text(code)} as {quoted(self.value_labels[code])}" for code in codes)
+        these = listed(map(cell_text, codes))
+        choices = {"missing": f"Treat {these} as missing", "real": f"Use {these} like any other value"}
+        question = 'Does that mean "not known"?'
+        answer = self.remarks.ask(
+            "labelled-missing", f"{self.where} labels {key}.", question, choices, severity=severity
+        )
+        self.asked |= set(codes)
+        self.codes |= set(codes) if answer == "missing" else set()
+        return answer == "missing"
+
+    def _hours(self) -> Floats | None:
+        """None unless the column holds durations. A few texts such as 1:40 are as likely ratios."""
+        filled = self._are(*(set(Meaning) - {Meaning.MISSING, Meaning.DASH}))
+        lookup, kinds = np.full(len(filled), np.nan), set()
+        for code, cell, _ in self.cells.each(filled):
+            if (hours := hours_in(cell)) is None:
+                return None
+            lookup[code] = hours
+            kinds.add(type(cell))
+        is_sure = bool(kinds & {time, timedelta}) or (str in kinds and filled.sum() > _MOST_BANDS)
+        return self.cells.spread(lookup) if is_sure and not filled[PLAIN_NUMBER] else None
 
     def _apply_declarations(self) -> None:
         declared = {text.casefold() for text in self.settings.missing}
@@ -211,7 +260,7 @@ class _ColumnReader:
         odd = self._are(Meaning.WORDS, Meaning.DATE, Meaning.IDENTIFIER)
         if odd.any() and not self._settle_odd_cells(odd, lookup, decimal):
             return None
-        values = self.cells.spread(lookup)
+        values = as_typed(self.cells.spread(lookup))
         self._point_out_codes(values)
         return values
 
@@ -244,9 +293,12 @@ class _ColumnReader:
         return answer != "text"
 
     def _point_out_codes(self, values: Floats) -> None:
+        if not self.asked:
+            self._are_missing(codes_for_not_known(values, self.value_labels), "question")
         for code in self.codes:
             self._make_missing(values, code)
-        for code in () if self.is_identifier else suspicious_codes(self.name, values):
+        suspicious = () if self.is_identifier else suspicious_codes(self.name, values)
+        for code in (code for code in suspicious if code not in self.asked):
             text = cell_text(code)
             remarks = replace(self.remarks, subject=f"{self.remarks.subject}={text}")
             answer = remarks.ask(

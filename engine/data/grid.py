@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.findings import Finding, InputError
+from ..core.findings import Answers, Finding, InputError
 from ..core.progress import Progress
 from .cells import UNCALCULATED, Cell, cell_name, cell_text
+from .encodings import ENCODING, chosen_encoding
 from .limits import MOST_GRID_CELLS, check_size
 from .numbers import DecimalMark, decimal_mark, parse_number
 from .raw import RawSheet
@@ -23,6 +24,8 @@ class Grid:
     decimal: DecimalMark = ""
     """The mark that the sheet's own numbers prove, if any."""
     delimiter: str = ""
+    findings: tuple[Finding, ...] = ()
+    """On its encoding."""
 
     def text(self, row: int, column: int) -> str:
         """Without padding or line breaks. Empty outside the sheet."""
@@ -38,9 +41,10 @@ class Grid:
         return self.rows[row][column] if 0 <= row < len(self.rows) and 0 <= column < len(self.rows[row]) else ""
 
 
-def read_grids(path: Path, progress: Progress | None = None) -> tuple[Grid, ...]:
+def read_grids(path: Path, progress: Progress | None = None, answers: Answers | None = None) -> tuple[Grid, ...]:
     """Every visible sheet that holds something."""
-    sheets = [sheet for sheet in read_sheets(path, progress or Progress()) if not sheet.hidden and sheet.filled.any()]
+    read = read_sheets(path, progress or Progress(), encoding=chosen_encoding(path.name, answers or {}))
+    sheets = [sheet for sheet in read if not sheet.hidden and sheet.filled.any()]
     if not sheets:
         raise InputError(
             Finding(code="empty-file", severity="error", message=f"{path.name} is empty.", subject=path.name)
@@ -62,7 +66,8 @@ def _grid(file: str, sheet: RawSheet) -> Grid:
                 Finding(code="uncalculated", severity="error", message=message, subject=file, cell=(row, column))
             )
     decimal = decimal_mark(cell for cells in rows for cell in cells if isinstance(cell, str))
-    return Grid(file, sheet.name, rows, decimal, sheet.delimiter)
+    findings = tuple(finding for finding in sheet.findings if finding.code == ENCODING)
+    return Grid(file, sheet.name, rows, decimal, sheet.delimiter, findings)
 
 
 def _simple(cell: Cell, sheet: RawSheet) -> str | float:

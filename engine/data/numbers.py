@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
+import numpy as np
+
+from ..core.arrays import Floats
 from .cells import tidy
 
 # Empty where it is not known.
@@ -18,6 +21,7 @@ _UNGROUPED = re.compile(r"[-+]?(?:\d+(?:([.,])\d*)?|([.,])\d+)(?:[eE][-+]?\d+)?"
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '])(?:\d{2,3}\1)*\d{3}(?:(?!\1)([.,])\d+)?", re.ASCII)
 _TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
 _LONGEST = 400
+_GLANCE = 200
 
 
 def _plain(text: str) -> str:
@@ -79,3 +83,16 @@ def decimal_mark(texts: Iterable[str]) -> DecimalMark:
     """The one decimal mark that these texts prove. Empty if they prove neither, or both."""
     marks = decimal_marks(texts)
     return "." if marks == {"."} else "," if marks == {","} else ""
+
+
+def as_typed(values: Floats) -> Floats:
+    """Kept in single precision, as Stata's `float` is, 1.2 becomes 1.2000000477 and would pass a cut-off of 1.2."""
+    for part in (values[:_GLANCE], values):
+        fractions = part[part % 1 > 0]
+        # A program that exports such numbers as text writes 15 digits or more.
+        if not np.allclose(fractions.astype(np.float32), fractions, rtol=1e-14, atol=0):
+            return values
+    distinct, positions = np.unique(fractions.astype(np.float32), return_inverse=True)
+    typed = values.copy()
+    typed[values % 1 > 0] = distinct.astype(str).astype(np.float64)[positions]
+    return typed

@@ -10,11 +10,11 @@ from .text_file import read_text_file
 from .workbook_file import read_workbook
 
 
-def read_sheets(path: Path, progress: Progress, delimiter: str = "") -> tuple[RawSheet, ...]:
+def read_sheets(path: Path, progress: Progress, delimiter: str = "", encoding: str = "") -> tuple[RawSheet, ...]:
     with explaining_failure(path.name):
         kind = find_format(path)
         if kind == "text":
-            return (read_text_file(path, delimiter, progress),)
+            return (read_text_file(path, delimiter, encoding, progress),)
         if kind in ("zipped workbook", "old workbook"):
             return read_workbook(path, progress, zipped=kind == "zipped workbook")
-        return (read_statistics_file(path, kind, progress),)
+        return (read_statistics_file(path, kind, encoding, progress),)

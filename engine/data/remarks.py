@@ -24,12 +24,22 @@ class Remarks:
         *,
         examples: Iterable[str] = (),
         severity: Severity = "question",
+        assumed: str = "",
+        option: str = "",
     ) -> str:
-        """The answer, or "" while there is none. A settled question stays as a note that offers the other choices."""
-        finding = Finding(code=code, severity=severity, message=f"{message} {question}", subject=self.subject)
+        """The answer, or "" while there is none. A settled question stays as a note that offers the other choices.
+
+        An `assumed` answer holds until the user gives another, and `question` then says what was assumed.
+        """
+        severity = "note" if assumed and severity == "question" else severity
+        finding = Finding(
+            code=code, severity=severity, message=f"{message} {question}", subject=self.subject, option=option
+        )
         answer = self.answers.get(finding.key, "")
         if answer in choices:
             finding = finding.replace(severity="note", message=f"{message} Your choice: {choices[answer]}.")
+        else:
+            answer = assumed
         offered = tuple(Choice(value=value, label=label) for value, label in choices.items() if value != answer)
         self.findings.append(finding.replace(choices=offered, examples=tuple(examples)))
-        return answer if answer in choices else ""
+        return answer

@@ -8,17 +8,16 @@ import numpy as np
 from ..core.arrays import Bools, Ints
 from ..core.words import counted, rows_listed
 from .cells import cell_text
+from .footers import names_statistic, subtotal_codes, sums_up
 from .header import Header
 from .meanings import is_value, is_words
 from .raw import RawSheet
 from .remarks import Remarks
 from .table import RowsLeftOut
 
-_SUMMARY = re.compile(
-    r"((grand|sub) ?)?(totals?|sum|mean|average|median|count|sd|min|max|minimum|maximum|summe|gesamt|totaal)\W*",
-    re.IGNORECASE,
-)
 _MOST_FOOTER_ROWS = 20
+_MOST_GROUPS = 400
+_NOTE = "A note, not a patient"
 
 
 @dataclass
@@ -63,22 +62,42 @@ class _Sorter:
         first = self.sheet.columns[0]
         comments = np.array([isinstance(cell, str) and cell.startswith("# ") for cell in first.cells])
         notes = comments[first.codes[self.rows]] & (self.sheet.filled[self.rows] <= width / 2)
-        totals = np.zeros(len(self.rows), bool)
+        self.drop(notes, _NOTE)
+        start = self._footer_start(width)
+        footer = self.rows[start:]
+        lone = [row for row in footer if self.sheet.filled[row] == 1 and self._own_words(row)]
+        self.drop(np.isin(self.rows, np.setdiff1d(footer, lone)), "Totals or averages under the table")
+        self.drop(np.isin(self.rows, lone), _NOTE)
+
+    def _own_words(self, row: int) -> str:
+        """The row's first cell, if it holds words that are like no other row's: not `P40` under `P39`."""
+        column, cell = next((c, cell) for c, cell in enumerate(self.sheet.row(row)) if cell_text(cell))
+        raw = self.sheet.columns[column]
+        if not is_words(cell) or (raw.codes == raw.codes[row]).sum() > 1:
+            return ""
+        text, first = cell_text(cell), cell_text(raw.cell(self.rows[0]))
+        return "" if re.search(r"\d", text) and re.sub(r"\d+", "0", text) == re.sub(r"\d+", "0", first) else text
+
+    def _footer_start(self, width: int) -> int:
+        """One row that is plainly a summary takes with it the worded rows under it, whatever they are called."""
+        start = len(self.rows)
         for position in range(len(self.rows) - 1, max(len(self.rows) - _MOST_FOOTER_ROWS, 0), -1):
             row = self.rows[position]
-            column, cell = next((c, cell) for c, cell in enumerate(self.sheet.row(row)) if cell_text(cell))
-            codes = self.sheet.columns[column].codes
-            is_lone_word = is_words(cell) and (codes == codes[row]).sum() == 1
-            if is_lone_word and _SUMMARY.fullmatch(cell_text(cell)):
-                totals[position] = True
-            elif (
-                is_lone_word and self.sheet.filled[row] == 1 and (width > 2 or (width == 2 and " " in cell_text(cell)))
-            ):
-                notes[position] = True
-            elif not notes[position]:
+            words = self._own_words(row)
+            is_note = self.sheet.filled[row] == 1 and (width > 2 or (width == 2 and " " in words))
+            ends_in_note = bool(words) and is_note and start == position + 1
+            if names_statistic(words) or ends_in_note or sums_up(self.sheet, row, self.rows[:position]):
+                start = position
+            elif not words and not sums_up(self.sheet, self.rows[position - 1], self.rows[: position - 1]):
                 break
-        self.drop(totals, "Totals or averages under the table")
-        self.drop(notes[~totals], "A note, not a patient")
+        return start
+
+    def drop_subtotals(self) -> None:
+        for column in (column for column in self.sheet.columns if len(column.cells) <= _MOST_GROUPS):
+            if codes := list(subtotal_codes(column)):
+                counts = np.bincount(column.codes[self.rows], minlength=len(column.cells))
+                lone = [code for code in codes if counts[code] == 1]
+                self.drop(np.isin(column.codes[self.rows], lone if len(lone) > 1 else []), "A group's subtotal")
 
     def settle_ragged(self) -> None:
         """In a text file, a row with a cell too many or too few may have every later value under the wrong name."""
@@ -121,6 +140,7 @@ def patient_rows(sheet: RawSheet, header: Header, remarks: Remarks) -> tuple[Int
         sorter.drop_repeated_headers()
         sorter.drop_units()
     sorter.drop_notes()
+    sorter.drop_subtotals()
     sorter.settle_ragged()
     if sorter.left_out:
         parts = (f"{rows_listed(rows.row_numbers)} ({rows.reason.lower()})" for rows in sorter.left_out)

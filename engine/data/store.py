@@ -8,6 +8,7 @@ from threading import RLock
 
 from ..core.findings import Answers, refusal
 from ..core.progress import Progress
+from .encodings import ENCODING, chosen_encoding
 from .formats import explaining_failure, fingerprint, is_open_elsewhere
 from .limits import MOST_CELLS
 from .patients import joined_suffix, one_row_each, with_joined
@@ -24,7 +25,8 @@ _READING_SHARE = 0.85
 @dataclass(frozen=True, eq=False)
 class _File:
     stamp: tuple[int, ...]
-    delimiter: str
+    read_with: tuple[str, str]
+    """The delimiter and the encoding."""
     fingerprint: Fingerprint
     sheets: tuple[RawSheet, ...]
     tables: dict[str, tuple[object, Table]] = field(default_factory=dict)
@@ -49,8 +51,9 @@ class TableStore:
         """
         with self._turn(progress), explaining_failure(spec.file_name):
             specs = list(_with_joined_specs(spec))
-            files = [self._file(each, share) for each, share in progress.part(0, _READING_SHARE).each(specs)]
-            relevant = {key: value for key, value in answers.items() if any(each.file_name in key for each in specs)}
+            files = [self._file(each, answers, share) for each, share in progress.part(0, _READING_SHARE).each(specs)]
+            names = {ENCODING, *(each.file_name for each in specs)}
+            relevant = {key: value for key, value in answers.items() if any(name in key for name in names)}
             recipe = (spec, relevant, [file.stamp for file in files])
             latest = files[0].tables
             if spec.sheet not in latest or latest[spec.sheet][0] != recipe:
@@ -59,10 +62,10 @@ class TableStore:
             progress.report(1)
             return latest[spec.sheet][1]
 
-    def sheet_names(self, spec: TableSpec, progress: Progress) -> tuple[str, ...]:
+    def sheet_names(self, spec: TableSpec, answers: Answers, progress: Progress) -> tuple[str, ...]:
         """The file's sheets that could hold patients. A file without sheets has one, called ""."""
         with self._turn(progress):
-            return tuple(sheet.name for sheet in sheets_with_tables(self._file(spec, progress).sheets))
+            return tuple(sheet.name for sheet in sheets_with_tables(self._file(spec, answers, progress).sheets))
 
     @contextmanager
     def _turn(self, progress: Progress) -> Iterator[None]:
@@ -74,14 +77,14 @@ class TableStore:
         finally:
             self._lock.release()
 
-    def _file(self, spec: TableSpec, progress: Progress) -> _File:
+    def _file(self, spec: TableSpec, answers: Answers, progress: Progress) -> _File:
         path = Path(spec.path)
         file = self._files.pop(spec.path, None)
-        stamp = _stamp(path)
-        if file is None or (file.stamp, file.delimiter) != (stamp, spec.delimiter):
+        stamp, read_with = _stamp(path), (spec.delimiter, chosen_encoding(path.name, answers))
+        if file is None or (file.stamp, file.read_with) != (stamp, read_with):
             file = None  # Its memory is free for the new reading.
-            sheets = read_sheets(path, progress.part(0, 0.96, f"Reading {spec.file_name}"), spec.delimiter)
-            file = _File(stamp, spec.delimiter, fingerprint(path, progress.part(0.96, 1)), sheets)
+            sheets = read_sheets(path, progress.part(0, 0.96, f"Reading {spec.file_name}"), *read_with)
+            file = _File(stamp, read_with, fingerprint(path, progress.part(0.96, 1)), sheets)
             if _stamp(path) != stamp:
                 message = f"{spec.file_name} changed while it was being read. Wait until it is saved, and try again."
                 raise refusal("file-changing", message, subject=spec.file_name)
@@ -92,7 +95,7 @@ class TableStore:
         return file
 
     def _build(self, spec: TableSpec, answers: Answers, progress: Progress, *, for_join: bool = False) -> Table:
-        file = self._file(spec, progress.silent())
+        file = self._file(spec, answers, progress.silent())
         own = 1 / (1 + len(spec.joins))
         table = read_table(file.sheets, spec, answers, progress.part(0, own))
         remarks = Remarks(spec.file_name, answers, list(table.findings))

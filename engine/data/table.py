@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from ..core.arrays import Bools, Categories, Ints, Values
+from ..core.duration import TimeUnit
 from ..core.findings import Finding
 from ..core.frozen import Frozen
 from .cells import cell_text, from_days
@@ -37,6 +38,10 @@ class Column:
     """One patient's cell as the file has it."""
     flagged: Bools | None = None
     """The patients that an open question or warning is about."""
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+    """What the file's labels, or a key in the heading, say that each code means."""
+    time_unit: TimeUnit | None = None
+    """Known where the file holds durations."""
 
     def __getstate__(self) -> dict[str, object]:
         """A copy for a worker process goes without the cells as they were written, which only the screen needs."""

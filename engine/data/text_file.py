@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,18 +15,19 @@ from ..core.findings import InputError, refusal
 from ..core.progress import Progress
 from .bulk_text import add_in_bulk
 from .cells import Cell
+from .encodings import assumed_encoding, encoding_finding, undecodable, unicode_form
 from .formats import chunks_of
 from .limits import MOST_LINE_BYTES, check_size, too_large
 from .raw import RawSheet, SheetBuilder, blocks_of
 
 # In order of precedence: a comma may be a decimal mark, and the others never are.
 _DELIMITERS = ("\t", ";", "|", ",")
-_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 # Neither a decimal comma nor one in a sentence.
 _DIVIDING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 200_000
 _SAMPLE_BYTES = 20_000
+_SHOWN_BYTES = 60
 _SAMPLE_ROWS = 200
 _STRETCH_CHARACTERS = 2_000_000
 # A smaller file is read in less time than pandas takes to import.
@@ -40,10 +41,13 @@ class _Survey:
     """From the first letter that is not ASCII, so that it shows the encoding."""
 
 
-def read_text_file(path: Path, delimiter: str, progress: Progress) -> RawSheet:
+def read_text_file(path: Path, delimiter: str, encoding: str, progress: Progress) -> RawSheet:
+    """`encoding` is the user's choice, if any, for a file that is not Unicode."""
     survey = _survey(path, progress.part(0, 0.03))
+    unicode = unicode_form(survey.sample)
+    used = unicode or assumed_encoding(encoding)
     reading = progress.part(0.03, 1)
-    with path.open("rb") as binary, io.TextIOWrapper(binary, _encoding(path.name, survey), newline="") as file:
+    with path.open("rb") as binary, io.TextIOWrapper(binary, used, newline="") as file:
         size = path.stat().st_size
         try:
             start = file.read(_SAMPLE_CHARACTERS)
@@ -63,9 +67,12 @@ def read_text_file(path: Path, delimiter: str, progress: Progress) -> RawSheet:
                 stretch = reading.part(before, done)
                 if not (in_bulk and add_in_bulk(builder, lines)):
                     _add_by_row(builder, lines, file, stretch)
-            return builder.finish()
         except UnicodeError as error:
-            raise _not_text(path.name) from error
+            binary.seek(0)
+            is_hopeless = unicode or b"\x00" in binary.read(_SAMPLE_BYTES)
+            raise (_not_text(path.name) if is_hopeless else undecodable(path.name, encoding)) from error
+    sample = survey.sample[:_SHOWN_BYTES].decode(used, "ignore").partition("\n")[0].strip()
+    return replace(builder.finish(), findings=() if unicode else (encoding_finding(path.name, encoding, sample),))
 
 
 def _survey(path: Path, progress: Progress) -> _Survey:
@@ -92,23 +99,11 @@ def _survey(path: Path, progress: Progress) -> _Survey:
     return _Survey(feeds or returns, sample)
 
 
-def _encoding(name: str, survey: _Survey) -> str:
-    from charset_normalizer import from_bytes
-
-    # No threshold of messiness: tables of signs and numbers look messy in any encoding.
-    matches = from_bytes(survey.sample, cp_isolation=list(_ENCODINGS), threshold=1e9, preemptive_behaviour=False)
-    possible = {encoding for match in matches for encoding in match.could_be_from_charset}
-    encoding = next((encoding for encoding in _ENCODINGS if encoding in possible), None)
-    if encoding is None:
-        raise _not_text(name)
-    return "utf_8_sig" if encoding == "utf_8" else encoding
-
-
 def _not_text(name: str) -> InputError:
     return refusal(
         "not-text",
-        f"{name} is not a text file, or its letters are in an encoding other than UTF-8, UTF-16 or Windows-1252. "
-        'Open it in a spreadsheet program and save it as "CSV UTF-8" or as .xlsx.',
+        f"{name} is not a text file, or it mixes encodings. Open it in a spreadsheet program and save it as "
+        '"CSV UTF-8" or as .xlsx.',
         subject=name,
     )
 
@@ -159,7 +154,10 @@ def _add_by_row(builder: SheetBuilder, lines: list[str], rest: Iterable[str], pr
             done = reader.line_num
             builder.add_rows(block)
     except csv.Error as error:
-        raise _stray_quote(builder.file, f"after row {len(builder):,}, or a cell of over 131,072 characters") from error
+        limit = csv.field_size_limit()
+        if any(len(line) > limit for line in lines[done : reader.line_num]):
+            raise too_large(builder.file, f"a cell of more than {limit:,} characters") from error
+        raise _stray_quote(builder.file, f"after row {len(builder):,}") from error
 
 
 def _swallowing_row(block: Sequence[Sequence[Cell]], delimiter: str) -> int | None:

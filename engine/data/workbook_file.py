@@ -15,7 +15,7 @@ from ..core.progress import Progress
 from .cells import UNCALCULATED, Cell
 from .formats import damaged, password_protected
 from .raw import RawSheet, SheetBuilder, blocks_of
-from .workbook_scan import SheetScan, scan_workbook
+from .workbook_scan import SheetScan, hides_rows, scan_workbook
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
@@ -29,11 +29,14 @@ def read_workbook(path: Path, progress: Progress, *, zipped: bool) -> tuple[RawS
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
     scans = scan_workbook(path, progress.part(0, 0.2)) if zipped else {}
-    is_open_document = zipped and not scans
+    is_open_document = any(scan.is_open_document for scan in scans.values())
     sheets = []
     try:
         book = _awaited(partial(CalamineWorkbook.from_path, path), 0, progress.part(0.2, 0.25))
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if not zipped:
+            hiding = zip(listed, hides_rows(path), strict=False)
+            scans = {about.name: SheetScan(has_hidden_rows=hides) for about, hides in hiding}
         for about, share in progress.part(0.25, 1).each(listed):
             scan = scans.get(about.name, SheetScan())
             unpack = partial(book.get_sheet_by_name, about.name, load_merged_cells=not is_open_document)

@@ -1,10 +1,11 @@
-"""A look through a zipped workbook's XML for what its reader cannot tell: its true size, and formulas with no value."""
+"""A look through a workbook for what its reader cannot tell: its true size, hidden rows and formulas with no value."""
 
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import unescape
 from pathlib import Path
 from posixpath import normpath
 
@@ -27,6 +28,13 @@ _REFERENCE = re.compile(rb' r="([A-Z]+)(\d+)"')
 _HIDDEN_ROW = re.compile(rb'row [^>]*hidden="(?:1|true)"')
 _OPEN_FORMULA = re.compile(rb"<table:table-cell(?![^>]*value-type)[^>]*table:formula[^>]*(?:/>|></)")
 _OPEN_PART = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(?=[ />])([^>]*)>")
+_OPEN_NAME = re.compile(rb'table:name="([^"]*)"')
+# BIFF8's BOF of a worksheet, and a ROW whose flags have the bit 0x20 of a height of zero.
+_OLD_SHEET_OR_HIDDEN_ROW = re.compile(
+    rb"(\x09\x08\x10\x00\x00\x06\x10\x00)"
+    rb"|\x08\x02\x10\x00.{3}\x00.[\x00\x01].{2}\x00\x00.{2}[ -?`-\x7f\xa0-\xbf\xe0-\xff]\x01",
+    re.DOTALL,
+)
 _OPEN_REPEAT = re.compile(rb'repeated="(\d{1,12})"')
 
 
@@ -34,6 +42,7 @@ _OPEN_REPEAT = re.compile(rb'repeated="(\d{1,12})"')
 class SheetScan:
     rows: int = 0
     columns: int = 0
+    is_open_document: bool = False
     has_hidden_rows: bool = False
     may_have_errors: bool = True
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
@@ -51,8 +60,7 @@ def scan_workbook(path: Path, progress: Progress) -> dict[str, SheetScan]:
             if "xl/workbook.xml" in archive.namelist():
                 return _scan_excel(path.name, archive, progress)
             if "content.xml" in archive.namelist() or "encrypted-package" in archive.namelist():
-                _scan_open_document(path.name, archive, progress)
-                return {}
+                return _scan_open_document(path.name, archive, progress)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, SyntaxError, ValueError, NotImplementedError) as error:
         raise damaged(path.name) from error
     raise refusal(
@@ -122,10 +130,10 @@ def _column(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:5]))) - 1
 
 
-def _scan_open_document(name: str, archive: zipfile.ZipFile, progress: Progress) -> None:
+def _scan_open_document(name: str, archive: zipfile.ZipFile, progress: Progress) -> dict[str, SheetScan]:
     if b"encryption-data" in _index(archive, "META-INF/manifest.xml"):
         raise password_protected(name)
-    scans = [SheetScan()]
+    scans, named = [SheetScan()], {}
     row = column = 0
     for piece in _whole_rows(archive, "content.xml", progress):
         if b"table:formula" in piece and _OPEN_FORMULA.search(piece):
@@ -134,15 +142,29 @@ def _scan_open_document(name: str, archive: zipfile.ZipFile, progress: Progress)
         for tag, attributes in _OPEN_PART.findall(piece):
             repeats = int(found[1]) if b"repeated" in attributes and (found := _OPEN_REPEAT.search(attributes)) else 1
             if tag == b"table":
-                scans.append(SheetScan())
+                scans.append(SheetScan(is_open_document=True))
+                named[unescape(found[1].decode()) if (found := _OPEN_NAME.search(attributes)) else ""] = scans[-1]
                 row = 0
             elif tag == b"table-row":
                 row, column = row + repeats, 0
+                scans[-1].has_hidden_rows |= b'visibility="collapse"' in attributes or b'"filter"' in attributes
             else:
                 column += repeats
                 if b"value-type" in attributes:
                     scans[-1].rows, scans[-1].columns = row, max(scans[-1].columns, column)
         _check_extent(name, scans)
+    return named
+
+
+def hides_rows(path: Path) -> list[bool]:
+    """For each worksheet of an .xls file, from the records that begin a sheet and those that describe a row."""
+    found: list[bool] = []
+    for record in _OLD_SHEET_OR_HIDDEN_ROW.finditer(path.read_bytes()):
+        if record[1]:
+            found.append(False)
+        elif found:
+            found[-1] = True
+    return found
 
 
 def _check_extent(name: str, scans: list[SheetScan]) -> None:

@@ -304,5 +304,7 @@ def _records(cell: Cell) -> Iterator[MatchRecord]:
         yield record(describe.outcome_columns(found.match), treatment, found.outcome.count(UNKNOWN))
     elif cell.row.kind == "eligibility":
         for each in patients.screened:
-            treatment = f"{each.rule.label or 'Rule'}: {counted(each.failed, 'patient')} not eligible"
+            treatment = (
+                f"{counted(each.failed, 'patient')} did not meet the rule “{each.rule.label or each.rule.formula}”"
+            )
             yield record(each.rule.formula, treatment, each.unknown)

@@ -146,9 +146,9 @@ class Patients:
             message = f"the rule {quoted(rule.formula)} must be true or false for each patient, as in age >= 18."
             self.filter_notes.add("error", "bad-formula", rule.formula, message)
             return
-        words = rule.label or rule.formula
-        failed = self._leave_out(kept & (holds == 0), f"Not eligible ({words})", studies, kept)
-        unknown = self._leave_out(kept & np.isnan(holds), f"Eligibility not known ({words})", studies, kept)
+        words = f"the rule “{rule.label or rule.formula}”"
+        failed = self._leave_out(kept & (holds == 0), f"Did not meet {words}", studies, kept)
+        unknown = self._leave_out(kept & np.isnan(holds), f"Not known to meet {words}", studies, kept)
         self.screened.append(Screened(rule, failed, unknown))
 
     def _ask_about_centres(self, column: Column, studies: Categories, rule: Filter) -> None:

@@ -42,7 +42,7 @@ class SheetModel:
 def open_models(path: Path, answers: Answers | None = None, progress: Progress | None = None) -> list[SheetModel]:
     """Every model in the file, sound or not. Sheets whose names start with # are passed over."""
     progress = progress or Progress()
-    grids = [grid for grid in read_grids(path, progress.part(0, 0.3)) if not grid.name.startswith("#")]
+    grids = [grid for grid in read_grids(path, progress.part(0, 0.3), answers) if not grid.name.startswith("#")]
     drafts = [(grid, draft) for grid, _ in progress.part(0.3, 0.5).each(grids) for draft in drafts_in(grid)]
     if not drafts:
         raise refusal(

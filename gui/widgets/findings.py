@@ -10,12 +10,14 @@ from engine.core.findings import Finding
 from gui.theme.spacing import TIGHT
 from gui.widgets.badges import Banner
 from gui.widgets.buttons import Button
+from gui.widgets.editors import ChoiceBox
 from gui.widgets.layout import STRETCH, add, clear, column, row
 from gui.widgets.text import label, literal
 
 _URGENCY = ("error", "question", "warning", "note")
 _MOST_SHOWN = 20
 _MOST_EXAMPLES = 8
+_MOST_BUTTONS = 8
 _LETTERS_IN_A_ROW = 44
 
 
@@ -56,6 +58,14 @@ class FindingsList(QWidget):
         banner = Banner(finding.severity, finding.message)
         if finding.examples:
             add(banner.body, label(examples_text(finding), "muted", selectable=True))
+        if len(finding.choices) > _MOST_BUTTONS:
+            box = ChoiceBox[str]((choice.value, choice.label) for choice in finding.choices)
+            box.setPlaceholderText("Choose…")
+            box.set_value(None)
+            box.setAccessibleName("Answer")
+            box.edited.connect(partial(self.answered.emit, finding))
+            add(banner.body, box)
+            return banner
         buttons = [
             Button(literal(choice.label), partial(self.answered.emit, finding, choice.value))
             for choice in finding.choices

@@ -314,7 +314,7 @@ def test_codes_bands_conditions_and_rules_are_set_by_clicks(hands, user, tmp_pat
         ("creatinine", "Taken as missing: 999. In mg/dL", "0"),
         ("mi or cva", "Yes if any is present. mi: N → no; Y → yes", "5"),
         ("years", "Under 65 → young; 65 or more → old", "0"),
-        ("years >= 52", "years is at least 52: 2 patients not eligible", "0"),
+        ("years >= 52", "2 patients did not meet the rule “years is at least 52”", "0"),
     ]
 
 

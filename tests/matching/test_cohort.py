@@ -81,9 +81,9 @@ def test_every_row_is_in_the_cohort_or_counted_under_its_study(tmp_path):
     built = cohort(source(tmp_path, columns, filters=(Filter(formula="age >= 18", label="adults"),), study="site"))
     assert (built.study.levels, plain(built.study)) == (("2", "10"), ["2", "10"])
     assert left_out(built) == [
-        ("3", "Not eligible (adults)", 1),
-        ("10", "Not eligible (adults)", 1),
-        ("2", "Eligibility not known (adults)", 1),
+        ("3", "Did not meet the rule “adults”", 1),
+        ("10", "Did not meet the rule “adults”", 1),
+        ("2", "Not known to meet the rule “adults”", 1),
         ("", "Study missing", 1),
         ("10", "Outcome missing", 1),
     ]

@@ -10,6 +10,11 @@ COVARIATE = "covariate"
 IGNORED = "ignored"
 # Rows that differ in one of these answer different questions.
 GROUPING_ROLES = ("model", "outcome", "subgroup", "strategy")
+# The answers that pool all the rows as one.
+TOGETHER = {f"pool-apart:{role}": "together" for role in GROUPING_ROLES} | {
+    "horizons-differ": "pool",
+    "studies-repeat": "pool",
+}
 COUNT_ROLES = ("n", "events", "expected_events", "observed_risk", "expected_risk", "observed", "expected")
 PARTS = {"se": "standard error", "lower": "lower 95% limit", "upper": "upper 95% limit", "ci": "95% interval"}
 
@@ -37,6 +42,7 @@ _OTHER_NAMES = {
     "expected_risk": "pe predictedrisk meanpredictedrisk",
     "observed": "o",
     "expected": "e",
+    "horizon": "tval timehorizon predictionhorizon horizonyears horizonmonths horizondays timepoint",
     "c": "cindex cstatistic cstat auc auroc concordance harrellsc",
     "slope": "calibrationslope calslope",
     "oe": "oeratio observedexpected",

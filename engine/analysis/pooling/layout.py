@@ -69,7 +69,7 @@ class Layout:
 
 
 def read_layout(source: SummarySource, answers: Answers, progress: Progress) -> Layout:
-    grids = read_grids(Path(source.path), progress)
+    grids = read_grids(Path(source.path), progress, answers)
     layouts = {grid.name: _layout(grid, source) for grid in grids}
     likely = [name for name, layout in layouts.items() if _known(layout.roles) > 1] or list(layouts)
     question = Finding(

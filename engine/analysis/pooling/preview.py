@@ -37,7 +37,8 @@ def preview(sources: Sequence[SummarySource], options: PoolingOptions, answers: 
     try:
         read = read_summaries(sources, options.by, answers, progress)
     except InputError as error:
-        return Preview(tuple(layouts), (*findings, error.finding))
+        encodings = (finding for layout in filter(None, layouts) for finding in layout.grid.findings)
+        return Preview(tuple(layouts), (*findings, error.finding, *encodings))
     measures = dict.fromkeys(name for found in read.sets for name in available(found))
     return Preview(tuple(layouts), read.findings, _found(read), tuple(measures), read.usable(options))
 

@@ -20,7 +20,7 @@ _WITH_INTERVAL = re.compile(r"([^(\[]*)[(\[]([^)\]]*)[)\]]")
 _LEVEL = re.compile(r"^95 ?% ?(?:ci)?[:, ]*", re.IGNORECASE)
 _BETWEEN_LIMITS = re.compile(r" ?(?:to|;) ?|, |(?<=\d) ?[-–—−] ?|(?<=\.\d),|(?<=\.\d\d),|(?<=\.\d\d\d),")
 _PRINTED_LEVEL = 0.95
-# Counts are rounded, and so are the risks beside them.
+# Expected events are rounded, and so is the mean risk beside them.
 _ROUNDING = 0.15
 
 
@@ -39,7 +39,6 @@ class SheetRow:
         self.remarks: list[str] = []
         """What was assumed for this study, each to be followed by the names of the studies."""
         self.cautions: list[str] = []
-        self._disagreeing: list[str] = []
 
     def text(self, role: str) -> str:
         return self.layout.grid.text(self.row, self._columns[role]) if role in self._columns else ""
@@ -109,15 +108,33 @@ class SheetRow:
             if (percent or (either[0] or 0) % 1) if target is counts else max(value or 0 for value in either) > 1:
                 raise self._fault("observed", "which is neither a count nor a risk. Write a percentage as in 4.2%.")
             target[:] = [old if old is not None else new for old, new in zip(target, either, strict=True)]
-        for at, (count, risk) in enumerate(zip(counts, risks, strict=True)):
-            if risk is None or self.n is None:
-                continue
-            if count is None:
-                counts[at] = risk * self.n
-            elif abs(count - risk * self.n) > 1 + _ROUNDING * count:
-                self._disagreeing.append(("observed", "expected")[at])
-        self.events, self.expected = counts
-        self._risk_ratio = risks[0] / risks[1] if risks[0] and risks[1] else None
+        self._given_counts, self._given_risks = tuple(counts), tuple(risks)
+        self.events, self.expected = (
+            risk * self.n if count is None and risk is not None and self.n else count
+            for count, risk in zip(counts, risks, strict=True)
+        )
+
+    def _log_ratio(self) -> tuple[float, float] | None:
+        """Log O/E, and the events that O stands for. A stated risk wins, since events / n ignores censoring."""
+        n, (events, expected), (risk, predicted) = self.n, self._given_counts, self._given_risks
+        crude = events / n if events and n else None
+        is_rounded_crude = bool(risk and crude and abs(risk - crude) <= self._rounding("observed_risk", "observed"))
+        predicted = predicted or (expected / n if expected and n else None)
+        if risk and predicted and not (is_rounded_crude and expected):
+            if crude and not is_rounded_crude:
+                self.remarks.append("The stated observed risk was used, since events / patients ignores censoring")
+            return math.log(risk / predicted), risk * n if n else events or 0
+        if not (self.events and self.expected):
+            return None
+        if n and predicted and abs(self.expected - predicted * n) > 1 + _ROUNDING * self.expected:
+            self.cautions.append("The expected events do not agree with the expected risk, and the events were used")
+        return math.log(self.events / self.expected), self.events
+
+    def _rounding(self, *roles: str) -> float:
+        """Half a unit of the last digit that was printed."""
+        text = next(filter(None, map(self.text, roles)))
+        decimals = len(found[1]) if (found := re.search(r"[.,·](\d+)", text)) else 0
+        return 0.5 / 10.0 ** (decimals + (2 if text.endswith("%") else 0)) + 1e-12
 
     def _estimate_and_limits(self, name: str) -> tuple[float | None, float | None, float | None]:
         lower, upper = self.number(f"lower_{name}"), self.number(f"upper_{name}")
@@ -170,12 +187,11 @@ class SheetRow:
         if events == 0 and self.expected:
             found["oe"] = _Value(math.log(0.5 / self.expected), 2.0)
             self.remarks.append("With no events, half an event was used for O/E")
-        elif events and events < (n or math.inf) and (ratio or self.expected or self._risk_ratio):
-            computed = events / self.expected if self.expected else self._risk_ratio or 1
-            found["oe"] = _Value(ratio.value if ratio else math.log(computed), 1 / events - (1 / n if n else 0))
-            self.remarks.append(f"{'The standard error of O/E' if ratio else 'O/E'} was worked out from the counts")
-            for kind in () if ratio else self._disagreeing:
-                self.cautions.append(f"The {kind} events do not agree with the {kind} risk, and the events were used")
+        elif events and (worked := (ratio.value, events) if ratio else self._log_ratio()):
+            value, observed = worked
+            if observed < (n or math.inf):
+                found["oe"] = _Value(value, 1 / observed - (1 / n if n else 0))
+                self.remarks.append(f"{'The standard error of O/E' if ratio else 'O/E'} was worked out from the counts")
 
 
 def logit_c_variance(c: float, events: float, others: float) -> float:

@@ -6,36 +6,27 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...core.findings import Answers, Choice, Finding, InputError, refusal
+from ...core.duration import Duration
+from ...core.findings import Answers, Finding, InputError, raise_if_blocked, refusal
 from ...core.progress import Progress
-from ...core.words import listed
+from ...core.words import counted, listed
+from ...data.cells import cell_text
 from ...data.formats import fingerprint
+from ...data.numbers import parse_number
+from ...data.remarks import Remarks
 from ...data.table import Fingerprint
+from ...matching.levels import natural_order
 from ..develop.options import LOCAL_STRATEGIES
-from ..performance import Key, Summary
+from ..performance import Key
 from .headings import COUNT_ROLES, COVARIATE, GROUPING_ROLES
 from .layout import Layout, read_layout
 from .options import PoolingOptions, SummarySource
 from .quantities import RATIO_FORMS, available, canonical
 from .results import RatioForm, Study, StudySet
 from .sample import sample_of
-from .sheet_row import NOT_REPORTED, SheetRow
+from .sheet_row import NOT_REPORTED
+from .sheet_studies import Entry, study_entries, warning, without_twins
 
-_TOTALS = frozenset(
-    (
-        "total",
-        "totals",
-        "overall",
-        "pooled",
-        "pooled estimate",
-        "all",
-        "all studies",
-        "summary",
-        "combined",
-        "mean",
-        "average",
-    )
-)
 _MOST_LEVELS = 8
 
 
@@ -73,31 +64,22 @@ class Summaries:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class _Entry:
-    row: SheetRow
-    name: str
-    summary: Summary
-
-    @property
-    def file(self) -> str:
-        return self.row.layout.grid.file
-
-
 def read_summaries(sources: Sequence[SummarySource], by: str, answers: Answers, progress: Progress) -> Summaries:
     if not sources:
         raise refusal("no-summaries", "Open a summary sheet, with one row for each study.")
-    entries: list[_Entry] = []
+    entries: list[Entry] = []
     findings: list[Finding] = []
     for source, part in progress.each(sources):
         layout = read_layout(source, answers, part)
         layout.check()
-        entries += _entries(layout, findings, part)
-    apart = _roles_apart(entries, by)
+        findings += layout.grid.findings
+        entries += study_entries(layout, answers, findings, part)
+    apart = _roles_apart(entries, by, answers, findings)
+    raise_if_blocked(findings)
     covariates = _covariates(entries, by, apart, findings)
     sets = []
-    for key, group in _groups(entries, by, apart, findings).items():
-        _ask_about_horizons(group, answers)
+    for key, rows in _groups(entries, by, apart).items():
+        group = _at_one_horizon(without_twins(rows, answers, findings), answers, findings)
         studies = tuple(
             Study(
                 name=name, n=_whole(e.row.n), events=_whole(e.row.events), summary=e.summary, covariates=covariates[e]
@@ -106,6 +88,7 @@ def read_summaries(sources: Sequence[SummarySource], by: str, answers: Answers, 
         )
         local = key.strategy in LOCAL_STRATEGIES
         sets.append(StudySet(key=key, studies=studies, ratio_form=_ratio_form(entries), local_intercept=local))
+    raise_if_blocked(findings)
     if not any(sample_of(found, available(found), "default").seen.any() for found in sets):
         raise refusal(
             "no-standard-errors",
@@ -120,34 +103,12 @@ def _whole(count: float | None) -> int | None:
     return None if count is None else round(count)
 
 
-def _ratio_form(entries: Sequence[_Entry]) -> RatioForm:
+def _ratio_form(entries: Sequence[Entry]) -> RatioForm:
     forms = [form for form in RATIO_FORMS if any(entry.row.text(form) for entry in entries)]
     return forms[0] if len(forms) == 1 else "oe"
 
 
-def _warning(code: str, message: str, subject: str = "") -> Finding:
-    return Finding(code=code, severity="warning", message=message, subject=subject)
-
-
-def _entries(layout: Layout, findings: list[Finding], progress: Progress) -> list[_Entry]:
-    entries, skipped = [], defaultdict(list)
-    for number in layout.rows:
-        progress.check()
-        row = SheetRow(layout, number)
-        name = row.text("study") or f"Row {number + 1}"
-        if name.casefold().strip(":") in _TOTALS:
-            skipped["it sums up the other studies"].append(name)
-        elif (summary := row.summary()).measures:
-            entries.append(_Entry(row, name, summary))
-        else:
-            skipped["it has no measure that can be pooled"].append(name[:40])
-    for reason, names in skipped.items():
-        message = f"Left out of {layout.grid.file}, because {reason}: {listed(names, most=12)}."
-        findings.append(_warning("summary-row-left-out", message, f"{layout.grid.file}/{reason}"))
-    return entries
-
-
-def _remarks(entries: Sequence[_Entry]) -> Iterator[Finding]:
+def _remarks(entries: Sequence[Entry]) -> Iterator[Finding]:
     names = defaultdict(list)
     for entry in entries:
         for remark in (*entry.row.cautions, *entry.row.remarks):
@@ -167,20 +128,38 @@ def _by_column(layout: Layout, by: str) -> int:
     return folded.index(by.strip().casefold())
 
 
-def _roles_apart(entries: Sequence[_Entry], by: str) -> list[str]:
-    """Different models are never pooled together, nor are one study's results for different outcomes or strategies."""
-    studies = len({(entry.file, entry.name) for entry in entries})
-    return [
-        role
-        for role in GROUPING_ROLES
-        if role != by.strip().casefold()
-        and (role == "model" or len({(e.file, e.name, e.row.text(role).casefold()) for e in entries}) > studies)
-    ]
+def _roles_apart(entries: Sequence[Entry], by: str, answers: Answers, findings: list[Finding]) -> list[str]:
+    """Models are pooled apart, and so are the outcomes, subgroups or strategies of which a study has several."""
+    apart = []
+    for role in (role for role in GROUPING_ROLES if role != by.strip().casefold()):
+        values = {entry.row.text(role).casefold(): entry.row.text(role) or "(blank)" for entry in entries}
+        results = {(entry.file, entry.name, entry.row.text(role).casefold()) for entry in entries}
+        of_a_study = Counter((file, name) for file, name, _ in results)
+        with_several = sum(count > 1 for count in of_a_study.values())
+        names = listed(values.values(), most=12)
+        if len(values) == 1:
+            apart += [role] if role == "model" else []
+        elif role == "model" or with_several:
+            # Where the studies each word it in their own way, a split would leave pools of one.
+            sizes = Counter(value for *_, value in results if value)
+            is_doubtful = len(sizes) > 1 and 1 in sizes.values() and 2 * with_several <= len(of_a_study)
+            answer = Remarks(role, answers, findings).ask(
+                "pool-apart",
+                f"The sheet has more than one {role}: {names}.",
+                "Pooled apart, some would have a single study." if is_doubtful else "Each is pooled apart.",
+                {"together": "Pool all the rows together", "apart": f"Pool each {role} apart"},
+                assumed="" if is_doubtful else "apart",
+                option="--together",
+            )
+            apart += [role] if answer == "apart" else []
+        elif role == "outcome":
+            findings.append(
+                warning("outcomes-differ", f"The studies are pooled though their outcomes differ: {names}.")
+            )
+    return apart
 
 
-def _groups(
-    entries: Sequence[_Entry], by: str, apart: Sequence[str], findings: list[Finding]
-) -> dict[Key, list[_Entry]]:
+def _groups(entries: Sequence[Entry], by: str, apart: Sequence[str]) -> dict[Key, list[Entry]]:
     needed = {"by", *(role for role in apart if role != "subgroup" and any(e.row.text(role) for e in entries))}
     spellings: dict[str, str] = {}
     groups = defaultdict(list)
@@ -196,50 +175,68 @@ def _groups(
             texts[role] = spellings.setdefault(text.casefold(), text)
         texts["strategy"] = ", ".join(filter(None, (texts.pop("by", ""), texts.get("strategy"))))
         groups[Key.model_validate(texts)].append(entry)
-    for role in apart:
-        if len(values := {entry.row.text(role).casefold(): entry.row.text(role) for entry in entries}) > 1:
-            message = (
-                f"Each {role} is pooled apart: {listed([value or '(blank)' for value in values.values()], most=12)}."
-            )
-            findings.append(Finding(code="pooled-apart", severity="note", message=message, subject=role))
     return groups
 
 
-def _confirm(code: str, message: str, label: str, answers: Answers) -> None:
-    question = Finding(code=code, severity="question", message=message, choices=(Choice(value="pool", label=label),))
-    if answers.get(question.key) != "pool":
-        raise InputError(question)
+def _horizon(entry: Entry) -> str:
+    """One spelling for "5 years", "5y" and "60 months"."""
+    text = entry.row.text("horizon").casefold()
+    if text in NOT_REPORTED:
+        return ""
+    try:
+        return str(Duration.parse(text))
+    except InputError:
+        number = parse_number(text)
+        return text if number is None else cell_text(number)
 
 
-def _ask_about_horizons(group: Sequence[_Entry], answers: Answers) -> None:
-    if len(horizons := sorted({entry.row.text("horizon").casefold() for entry in group} - {""})) > 1:
-        message = (
-            f"The studies have different horizons ({listed(horizons, most=5)}), so their results may not be comparable."
-        )
-        _confirm("horizons-differ", message, "Pool them all the same", answers)
+def _are_alike(one: str, other: str) -> bool:
+    try:
+        return Duration.parse(one).is_about(Duration.parse(other))
+    except InputError:
+        return one == other
 
 
-def _distinct_names(group: Sequence[_Entry], answers: Answers, findings: list[Finding]) -> list[str]:
-    seen: dict[tuple[str, tuple[float, ...]], _Entry] = {}
+def _at_one_horizon(group: Sequence[Entry], answers: Answers, findings: list[Finding]) -> list[Entry]:
+    """A study that states no horizon stays, unless the user chooses one."""
+    at: dict[str, list[Entry]] = defaultdict(list)
     for entry in group:
-        if (twin := seen.setdefault((entry.name.casefold(), entry.summary.values), entry)) is not entry:
-            raise refusal(
-                "study-twice",
-                f'"{entry.name}" has the same results in row {twin.row.row + 1} of {twin.file} and in row '
-                f"{entry.row.row + 1} of {entry.file}, so it would count twice. Remove one of them.",
-            )
+        if own := _horizon(entry):
+            at[next((other for other in list(at)[:_MOST_LEVELS] if _are_alike(own, other)), own)].append(entry)
+    if len(at) < 2:
+        return list(group)
+    horizons = sorted(at, key=natural_order)
+    message = (
+        f"The studies have different horizons ({listed(horizons, most=5)}), so their results may not be comparable."
+    )
+    choices = {"pool": "Pool them all the same"} | {
+        horizon: f"Pool only the {counted(len(at[horizon]), 'study', 'studies')} with a horizon of {horizon}"
+        for horizon in horizons[:_MOST_LEVELS]
+    }
+    answer = Remarks("", answers, findings).ask("horizons-differ", message, "Which should be pooled?", choices)
+    if answer not in at:
+        findings += [warning("horizons-pooled", message)] if answer else []
+        return list(group)
+    others = listed((entry.name for entry in group if entry not in at[answer]), most=12)
+    findings.append(warning("other-horizon", f"Left out, because the horizon is not given as {answer}: {others}."))
+    return at[answer]
+
+
+def _distinct_names(group: Sequence[Entry], answers: Answers, findings: list[Finding]) -> list[str]:
     in_a_file = Counter((id(entry.row.layout), entry.name.casefold()) for entry in group)
     if sum(count > 1 for count in in_a_file.values()) > len(in_a_file) / 2:
-        message = (
-            "Most studies have several rows. If those are results from the same patients, choose the column that tells "
-            "them apart (--by), so that they are not counted twice."
+        Remarks("", answers, findings).ask(
+            "studies-repeat",
+            "Most studies have several rows.",
+            "If those are results from the same patients, pool apart by the column that tells them apart (--by), so "
+            "that they are not counted twice.",
+            {"pool": "Each row has different patients: pool them all"},
         )
-        _confirm("studies-repeat", message, "Each row has different patients: pool them all", answers)
     counts = Counter(entry.name for entry in group)
     free = {name: _numbered(name, counts) for name, rows in counts.items() if rows > 1}
     if free:
         message = f"Rows that share a name are numbered, and pooled as different patients: {listed(free, most=12)}."
-        findings.append(_warning("same-study-name", message))
+        findings.append(warning("same-study-name", message))
     return [next(free[entry.name]) if entry.name in free else entry.name for entry in group]
 
 
@@ -248,10 +245,10 @@ def _numbered(name: str, taken: Container[str]) -> Iterator[str]:
 
 
 def _covariates(
-    entries: Sequence[_Entry], by: str, apart: Sequence[str], findings: list[Finding]
-) -> dict[_Entry, dict[str, float]]:
+    entries: Sequence[Entry], by: str, apart: Sequence[str], findings: list[Finding]
+) -> dict[Entry, dict[str, float]]:
     """Numbers stay as they are. A column with a few different words gives a 0/1 covariate for each."""
-    columns: dict[str, dict[_Entry, float | str]] = defaultdict(dict)
+    columns: dict[str, dict[Entry, float | str]] = defaultdict(dict)
     headings: dict[str, str] = {}
     usable = {COVARIATE, *COUNT_ROLES, *GROUPING_ROLES}.difference(apart)
     for entry in entries:
@@ -262,7 +259,7 @@ def _covariates(
             if (text := layout.grid.text(row, column)).casefold() not in NOT_REPORTED:
                 number = entry.row.number(role) if role in COUNT_ROLES else layout.grid.number(row, column)
                 columns[headings.setdefault(heading.casefold(), heading)][entry] = text if number is None else number
-    covariates: dict[_Entry, dict[str, float]] = {entry: {} for entry in entries}
+    covariates: dict[Entry, dict[str, float]] = {entry: {} for entry in entries}
     for heading, cells in columns.items():
         for name, values in _coded(heading, cells, findings).items():
             for entry, value in values.items():
@@ -270,7 +267,7 @@ def _covariates(
     return covariates
 
 
-def _coded(heading: str, cells: dict[_Entry, float | str], findings: list[Finding]) -> dict[str, dict[_Entry, float]]:
+def _coded(heading: str, cells: dict[Entry, float | str], findings: list[Finding]) -> dict[str, dict[Entry, float]]:
     numbers = {entry: cell for entry, cell in cells.items() if not isinstance(cell, str)}
     if len(numbers) == len(cells):
         return {heading: numbers}

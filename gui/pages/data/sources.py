@@ -43,7 +43,7 @@ def read_all(
     for spec, share in progress.each(specs):
         sheets: tuple[str, ...] = ()
         try:
-            sheets = store.sheet_names(spec, share.part(0, 0.85))
+            sheets = store.sheet_names(spec, answers, share.part(0, 0.85))
             readings[spec] = Reading(store.load(spec, answers, share.part(0.85, 1)), sheets)
         except InputError as error:
             readings[spec] = Reading(sheets=sheets, failure=error.finding)
@@ -51,14 +51,14 @@ def read_all(
 
 
 def tables_in(store: TableStore, paths: Sequence[Path], progress: Progress) -> list[TableSpec | Finding]:
-    """A spec for each table in the files, and the reason for each file that cannot be read."""
+    """A spec for each table in the files, and the reason for each file that no answer can make readable."""
     found: list[TableSpec | Finding] = []
     for path, share in progress.each(list(dict.fromkeys(path.resolve() for path in paths))):
         spec = TableSpec(path=str(path))
         try:
-            sheets = store.sheet_names(spec, share)
+            sheets = store.sheet_names(spec, {}, share)
         except InputError as error:
-            found.append(error.finding)
+            found.append(spec if error.finding.choices else error.finding)
         else:
             found += [spec.replace(sheet=sheet) for sheet in sheets] if len(sheets) > 1 else [spec]
     return found
