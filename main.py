@@ -26,7 +26,9 @@ def main(arguments: list[str] | None = None) -> int:
         return run_app(Path(arguments[0]) if arguments else None)
 
     from engine.commands import cli
+    from engine.core.error_log import log_native_crashes
 
+    log_native_crashes()
     # A pipe on Windows may lack "−" or "τ", which must not fail a finished run.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from engine.core.error_log import log_native_crashes
 from engine.core.progress import Progress
 from gui import settings
 from gui.state import Session
@@ -29,6 +30,7 @@ _SWITCH_SECONDS = 0.001 if os.name == "nt" else 0.0002
 
 def open_window(project: Path | None = None) -> MainWindow:
     """Show the window, then get the rest ready behind it."""
+    log_native_crashes()
     sys.setswitchinterval(_SWITCH_SECONDS)
     app = QApplication.instance() or QApplication(["cpmval"])
     assert isinstance(app, QApplication)

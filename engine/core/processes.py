@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from typing import Any, TypeVar
 
+from .error_log import log_native_crashes
 from .parallel import WORKER_NAME, worker_count
 from .progress import Progress
 
@@ -47,6 +48,7 @@ def _shut_down(pool: ProcessPoolExecutor, cancel: Any) -> None:
 
 
 def _start_worker(work: bytes, cancel: Any) -> None:
+    log_native_crashes()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The other cores have workers of their own, so this name keeps `parallel_map` on one thread.
     threading.current_thread().name = WORKER_NAME
