@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from ..core.findings import InputError, refusal
+from ..core.held_files import held_file
 from ..core.progress import Progress
 from .limits import MOST_FILE_BYTES, too_large
 from .table import Fingerprint
@@ -99,11 +100,20 @@ def chunks_of(path: Path, progress: Progress) -> Iterator[bytes]:
 
 
 def fingerprint(path: Path, progress: Progress) -> Fingerprint:
+    if held := held_file(path):
+        return Fingerprint(path=str(path), sha256=held.sha256)
     digest = hashlib.sha256()
     with explaining_failure(path.name):
         for chunk in chunks_of(path, progress):
             digest.update(chunk)
     return Fingerprint(path=str(path), sha256=digest.hexdigest())
+
+
+def label_catalogue(path: Path) -> Path | None:
+    """SAS keeps value labels in a file beside the data."""
+    if FORMATS.get(path.suffix.lower()) != "sas7bdat":
+        return None
+    return next(filter(Path.is_file, (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))), None)
 
 
 def is_open_elsewhere(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..core.held_files import on_disk
 from ..core.progress import Progress
 from .formats import explaining_failure, find_format
 from .raw import RawSheet
@@ -11,7 +12,7 @@ from .workbook_file import read_workbook
 
 
 def read_sheets(path: Path, progress: Progress, delimiter: str = "", encoding: str = "") -> tuple[RawSheet, ...]:
-    with explaining_failure(path.name):
+    with explaining_failure(path.name), on_disk(path) as path:
         kind = find_format(path)
         if kind == "text":
             return (read_text_file(path, delimiter, encoding, progress),)

@@ -12,7 +12,7 @@ from ..core.progress import Progress
 from .cells import Cell
 from .display_formats import Converter, converter_for
 from .encodings import assumed_encoding, encoding_finding, undecodable, unicode_form
-from .formats import Format, damaged
+from .formats import Format, damaged, label_catalogue
 from .limits import MOST_UNPACKED_CELLS, check_size
 from .raw import ColumnBuilder, RawColumn, RawSheet
 
@@ -113,12 +113,10 @@ def _read(path: Path, kind: Format, progress: Progress, **options: Any) -> tuple
 
 
 def _value_labels(path: Path, kind: Format, about: Any) -> dict[str, dict[Any, str]]:
-    """SAS keeps them in a catalogue beside the data."""
     import pyreadstat
 
     sets = about.value_labels
-    catalogues = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")) if kind == "sas7bdat" else ()
-    if catalogue := next((catalogue for catalogue in catalogues if catalogue.is_file()), None):
+    if kind == "sas7bdat" and (catalogue := label_catalogue(path)):
         try:
             sets = pyreadstat.read_sas7bcat(catalogue, output_format="dict")[1].value_labels
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:

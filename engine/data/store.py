@@ -7,6 +7,7 @@ from pathlib import Path
 from threading import RLock
 
 from ..core.findings import Answers, refusal
+from ..core.held_files import held_file
 from ..core.progress import Progress
 from .encodings import ENCODING, chosen_encoding
 from .formats import explaining_failure, fingerprint, is_open_elsewhere
@@ -111,6 +112,8 @@ class TableStore:
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
+    if held_file(path):
+        return ()
     with explaining_failure(path.name):
         status = path.stat()
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
