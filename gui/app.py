@@ -11,7 +11,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.core.error_log import log_native_crashes
+from engine.core.files import clear_left_behind
 from engine.core.progress import Progress
+from engine.project.recent import recent_projects
 from gui import settings
 from gui.state import Session
 from gui.tasks import Steps, Tasks
@@ -49,10 +51,10 @@ def open_window(project: Path | None = None) -> MainWindow:
         window.show()
     app.processEvents()
     window.tasks.prepare(partial(_warm_up, window.tasks))
+    window.tasks.start("tidy up", _clear_left_behind, lambda _: None)
+    window.offer_recovery()
     if project:
         window.projects.open(project.absolute())
-    else:
-        window.offer_recovery()
     return window
 
 
@@ -61,12 +63,17 @@ def run_app(project: Path | None = None) -> int:
     window = open_window(project)
     status = QApplication.exec()
     window.tasks.close()
-    window.recovery.discard()  # Only now can no task still be writing it.
+    if window.may_close:  # Otherwise the system ended the program, as at logging off, and the user was not asked.
+        window.recovery.close()  # Only now can no task still be writing it.
     return status
 
 
 def _follow_system() -> None:
     QTimer.singleShot(0, lambda: apply_theme(settings.load().appearance))
+
+
+def _clear_left_behind(_: Progress) -> None:
+    clear_left_behind({project.parent for project in recent_projects()})
 
 
 def _warm_up(tasks: Tasks) -> None:

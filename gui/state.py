@@ -4,12 +4,15 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from engine.analysis.plan import Plan
 from engine.analysis.results import Results
 from engine.core.findings import Finding
+from engine.core.frozen import Frozen
 from engine.data.store import TableStore
+
+T = TypeVar("T", bound=Frozen)
 
 MOST_UNDO_STEPS = 200
 
@@ -83,9 +86,8 @@ class Session:
     def revise(self, results: Results) -> None:
         """Take results that were reworked without a run, as by pooling again, and their plan's changes with them."""
         before = self.results.plan if self.results else self.plan
-        changes = {name: value for name, value in results.plan if value != getattr(before, name)}
-        if changes:
-            self._advance(self.plan.replace(**changes))
+        if results.plan != before:
+            self._advance(_with_changes(self.plan, before, results.plan))
         self.results = results
         self._tell()
 
@@ -139,3 +141,14 @@ class Session:
     def _tell(self) -> None:
         for listener in list(self._listeners):
             listener()
+
+
+def _with_changes(edited: T, before: T, after: T) -> T:
+    """`edited`, with just those fields changed in which `after` differs from `before`, however deep they lie."""
+    changes = {}
+    for name, new in after:
+        own, old = getattr(edited, name), getattr(before, name)
+        if new != old:
+            nested = all(isinstance(each, Frozen) for each in (own, old, new))
+            changes[name] = _with_changes(own, old, new) if nested else new
+    return edited.replace(**changes)

@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from .. import __version__
 from ..core.error_log import log_error
+from ..core.files import clear_left_behind
 from ..core.findings import Finding, InputError, refusal
 from ..core.progress import Progress
-from ..core.words import listed
 from ..report.rendering import ImageFormat, Renderer
 from .reply import FAILED, INTERRUPTED, REFUSED, Reply
 
@@ -24,6 +24,7 @@ COMMANDS = {
     "develop": "develop a model across studies, and cross-validate it",
     "run": "run a saved project again",
 }
+_EXPORT = "write a saved project's results as they are, with no data and no computing"
 _SELF_TEST = "check this installation against the published examples"
 
 
@@ -52,6 +53,7 @@ def main(argv: Sequence[str], make_renderer: Callable[[], Renderer]) -> int:
 
 def _carry_out(argv: Sequence[str], make_renderer: Callable[[], Renderer], progress: Progress) -> Reply:
     arguments = _parser(argv[0] if argv else "").parse_args(argv)
+    clear_left_behind()
     if arguments.out and arguments.out.exists() and not arguments.out.is_dir():
         raise refusal("bad-folder", f"--out needs a folder, and {arguments.out} is a file.")
     if argv[0] == "selftest":
@@ -63,38 +65,24 @@ def _carry_out(argv: Sequence[str], make_renderer: Callable[[], Renderer], progr
     from ..analysis.review.screening import require_settled
     from ..analysis.run import run
     from ..data.store import TableStore
-    from ..report.export import SITE_SUMMARY, ExportOptions, export, spare_the_data
-    from ..report.pooling.site import disclosure_warning
-    from ..report.record import patients_left_out, remarks
-    from ..report.tidy import write_tidy
-    from .leftovers import clear_leftovers, leftovers
+    from .export import stored_results
+    from .out_folder import OutFolder
 
     arguments.tables, arguments.warnings = TableStore(), []
+    if argv[0] == "export":
+        results = stored_results(arguments, progress.part(0, 0.1))
+        return OutFolder(arguments, results.plan).write(results, make_renderer, progress.part(0.1, 1))
     try:
         plan = arguments.build_plan(arguments, progress.part(0, 0.05))
     except ValidationError as error:
         problem = error.errors()[0]
         raise refusal("bad-arguments", f"{' '.join(map(str, problem['loc']))}: {problem['msg']}.") from error
+    folder = OutFolder(arguments, plan)
     if plan.job == "validate":
         # A saved review may leave pairs out, but a model named on the command line must not be dropped.
         require_settled(plan, arguments.tables, progress.part(0.05, 0.1), every_pair=argv[0] == "validate")
     results = run(plan, progress.part(0.1, 0.7), arguments.tables)
-    if arguments.tables_only:
-        spare_the_data(results, arguments.out)
-        written = write_tidy(results, arguments.out)
-    else:
-        options = ExportOptions(
-            image_format=arguments.figure_format, greyscale=arguments.greyscale, in_full=arguments.in_full
-        )
-        written = export(results, arguments.out, options, make_renderer(), progress.part(0.7, 1))
-        inputs = [*(Path(file.path) for file in results.fingerprints), *getattr(arguments, "model", ())]
-        clear_leftovers(arguments.out, written, inputs)
-    notes = [*arguments.warnings, *remarks(results), *patients_left_out(results)]
-    if left := [str(path.relative_to(arguments.out)) for path in leftovers(arguments.out, written)]:
-        notes.append(f"The folder also holds files that are not from this analysis: {listed(left, most=6)}.")
-    if arguments.out / SITE_SUMMARY in written and (warning := disclosure_warning(results)):
-        notes.append(warning.message)
-    return Reply([*(f"Note: {note}" for note in notes), f"Wrote {len(written)} files to {arguments.out}"])
+    return folder.write(results, make_renderer, progress.part(0.7, 1))
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:
@@ -107,21 +95,30 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
             module = import_module(f".{name}", __package__)
             module.add_arguments(command)
             command.set_defaults(build_plan=module.build_plan)
-            _add_common_arguments(command)
+            _add_analysis_arguments(command)
+            _add_output_arguments(command)
+    export = commands.add_parser("export", help=_EXPORT, description=f"{_EXPORT.capitalize()}.")
+    export.add_argument("project", type=Path, metavar="PROJECT")
+    _add_output_arguments(export)
     self_test = commands.add_parser("selftest", help=_SELF_TEST, description=f"{_SELF_TEST.capitalize()}.")
     self_test.add_argument("--out", type=Path, metavar="DIR", help="the folder for the record (beside the settings)")
     return parser
 
 
-def _add_common_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("every command")
-    group.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
-    group.add_argument("--tables-only", action="store_true", help="write only estimates.csv and pooled.csv")
+def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("every analysis")
     group.add_argument("--bootstrap", type=int, metavar="N", help="resamples (1000); 0 leaves analytic intervals")
     group.add_argument("--seed", type=int, metavar="N", help="of the random draws (1)")
     group.add_argument("--level", type=float, metavar="P", help="of every interval (0.95)")
     group.add_argument("--encoding", metavar="NAME", help="of text that is not Unicode, as in gbk (windows-1252)")
     group.add_argument("--answer", action="append", default=[], metavar="KEY=VALUE", help="settle a question")
+
+
+def _add_output_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("writing the results")
+    group.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
+    group.add_argument("--tables-only", action="store_true", help="write only estimates.csv and pooled.csv")
+    group.add_argument("--overwrite", action="store_true", help="also replace files there that you wrote or edited")
     group.add_argument("--figure-format", choices=get_args(ImageFormat), default="png")
     group.add_argument("--greyscale", action="store_true", help="draw figures without colour")
     group.add_argument("--in-full", action="store_true", help="report every pair of a large review in full")

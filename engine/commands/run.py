@@ -23,5 +23,6 @@ def build_plan(arguments: argparse.Namespace, progress: Progress) -> Plan:
         if not new.is_file():
             raise refusal("missing-data", f"{old.name} is not in {new.parent}.", option="--data-folder DIR")
         opened = relocate(opened, opened.missing[0], new, progress)
+    arguments.warnings += [finding.message for finding in opened.findings]
     plan = opened.project.plan
     return plan.replace(answers=plan.answers | answers_from(arguments), options=options_from(arguments, plan.options))

@@ -1,10 +1,12 @@
 """The JSON members of a project's zip, described in `docs/projects-and-reports.md`. Nothing in them is ever run."""
 
+import hashlib
 import json
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,18 +15,19 @@ from pydantic import ValidationError
 from .. import __version__
 from ..analysis.plan import Plan
 from ..analysis.results import Results, Validation
-from ..core.findings import Finding, refusal
+from ..core.findings import Finding, InputError, refusal
 from ..core.frozen import Frozen
 from ..core.progress import Progress
 from ..core.words import listed
+from ..data.table import Fingerprint
 from .migrations import FORMAT, RESULTS_FORMAT, Fields, migrated
+from .paths import absolute_path, with_paths
 
 T = TypeVar("T", bound=Frozen)
 
 MOST_JSON_BYTES = 256 * 2**20
 MOST_EMBEDDED_BYTES = 8 * 2**30
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, AttributeError, RuntimeError)
-UNREAD_RESULTS = "unread-results"
 
 _MANIFEST = "project.json"
 _RESULTS = "results.json"
@@ -36,6 +39,17 @@ class DataFile(Frozen):
     path: str
     sha256: str = ""
     """Of its copy inside the project."""
+    labels: Fingerprint | None = None
+    """The catalogue that holds a SAS file's value labels, which is copied with it."""
+
+
+class Origin(Frozen):
+    """The file that a project was last opened from or saved to, as it then was."""
+
+    path: str
+    revision: str
+    embedded: bool = False
+    partly_read: bool = False
 
 
 class Manifest(Frozen):
@@ -45,6 +59,9 @@ class Manifest(Frozen):
     embedded: bool
     files: tuple[DataFile, ...]
     plan: Plan
+    data_changed: bool = False
+    recovers: Origin | None = None
+    """In a recovery file: the project whose unsaved work it holds."""
 
 
 @contextmanager
@@ -52,7 +69,7 @@ def reading(path: Path) -> Iterator["Archive"]:
     try:
         with zipfile.ZipFile(path) as members:
             check_sizes(members, path.name)
-            yield Archive(members, path.name)
+            yield Archive(members, path)
     except OSError as error:
         message = f"{path.name} could not be opened ({error.strerror or 'reading failed'})."
         raise refusal("cannot-open-project", message) from error
@@ -62,10 +79,11 @@ def reading(path: Path) -> Iterator["Archive"]:
 
 
 class Archive:
-    """A project file that is open for reading. `findings` tells of whatever could not be read."""
+    """A project file that is open for reading. Paths come out absolute. `findings` tells of what could not be read."""
 
-    def __init__(self, members: zipfile.ZipFile, name: str) -> None:
-        self.members, self._name = members, name
+    def __init__(self, members: zipfile.ZipFile, path: Path) -> None:
+        self.members, self._name = members, path.name
+        self._absolute = partial(absolute_path, folder=path.absolute().parent)
         self._unknown: set[str] = set()
         self._unread = ""
 
@@ -75,7 +93,7 @@ class Archive:
             f"{self._name} holds settings or results that this version does not know, and they were passed over: "
             f"{listed(sorted(self._unknown), most=6)}. If they matter, open it with the version that saved it."
         )
-        messages = {UNREAD_RESULTS: self._unread, "unknown-fields": unknown if self._unknown else ""}
+        messages = {"unread-results": self._unread, "unknown-fields": unknown if self._unknown else ""}
         return tuple(Finding(code=code, severity="warning", message=text) for code, text in messages.items() if text)
 
     def manifest_fields(self) -> Fields:
@@ -89,7 +107,7 @@ class Archive:
         return fields | {"plan": migrated("plan", fields["plan"], fields["format"])}
 
     def manifest(self) -> Manifest:
-        return self._checked(Manifest, self.manifest_fields())
+        return with_paths(self._checked(Manifest, self.manifest_fields()), self._absolute)
 
     def results(self, progress: Progress) -> Results | None:
         """Whatever has happened to them, the plan still opens."""
@@ -118,7 +136,7 @@ class Archive:
         )
         fields["plan"] = migrated("plan", fields["plan"], self.manifest_fields()["format"])
         results = self._checked(Results, migrated("results", fields, stored_format))
-        return results.model_copy(update={"validations": validations})
+        return with_paths(results, self._absolute).model_copy(update={"validations": validations})
 
     def _checked(self, kind: type[T], fields: Fields) -> T:
         try:
@@ -138,6 +156,20 @@ def _passed_over(stored: object, read: object) -> Iterator[str]:
     elif isinstance(stored, list) and isinstance(read, tuple):
         for pair in zip(stored, read, strict=False):
             yield from _passed_over(*pair)
+
+
+def revision(members: zipfile.ZipFile) -> str:
+    """From the members' checksums, since a synchronised folder changes a file's date without changing the file."""
+    return hashlib.sha256(repr([(each.filename, each.CRC) for each in members.infolist()]).encode()).hexdigest()
+
+
+def revision_of(path: Path) -> str:
+    """Empty if there is no project there that can be read."""
+    try:
+        with reading(path) as archive:
+            return revision(archive.members)
+    except InputError:
+        return ""
 
 
 def check_sizes(members: zipfile.ZipFile, name: str) -> None:

@@ -1,20 +1,22 @@
-"""Saving and opening a project."""
+"""Saving and opening a project. Neither needs its data files, except to put one inside it."""
 
-import tempfile
+import os
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import IO
 
 from .. import __version__
 from ..analysis.plan import Plan
 from ..analysis.results import Results
-from ..core.files import replacing
-from ..core.findings import Finding, refusal
+from ..core.files import replacing, same_file
+from ..core.findings import Answers, Finding, InputError, Severity, refusal
+from ..core.held_files import held_file
 from ..core.progress import Progress
-from ..data.formats import fingerprint
-from .archive import DataFile, Manifest, check_sizes, reading, write_manifest, write_results
+from .archive import DataFile, Manifest, Origin, check_sizes, reading, revision, write_manifest, write_results
+from .copies import Copy, copies_in, digest, outside_state, present_contents, write_copy
+from .overwriting import copies_to_keep, spare_other_work
 from .paths import absolute_path, data_paths, relative_path, with_paths
 
 SUFFIX = ".cpmval"
@@ -27,6 +29,9 @@ class Project:
     embed_data: bool = False
     """Whether the file carries copies of the patients' data."""
     description: str = ""
+    data_changed: bool = False
+    """A data file was seen to differ from that behind the results. This stands if the file is then lost."""
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)
@@ -37,54 +42,67 @@ class Opened:
     changed: tuple[str, ...] = ()
     """Data files that differ from those behind the results, which are then out of date."""
     findings: tuple[Finding, ...] = ()
-    """About whatever in the file could not be read."""
+    """About whatever in the file could not be read, and copies that stand in for changed files."""
 
 
-def save_project(project: Project, path: Path, progress: Progress) -> None:
-    sources = data_paths(project.plan)
-    if any(path.resolve() == Path(source).resolve() for source in sources):
+def save_project(project: Project, path: Path, progress: Progress, answers: Answers | None = None) -> Origin:
+    """Raises a question, to be settled in `answers`, rather than destroy anything that exists nowhere else."""
+    answers, sources = answers or {}, data_paths(project.plan)
+    if any(same_file(path, source) for source in sources):
         raise refusal("overwrites-data", f"{path.name} holds this project's data. Choose another name.")
-    files = tuple(
-        DataFile(path=source, sha256=_digest(source, part))
-        for source, part in progress.part(0, 0.3, f"Saving {path.name}").each(sources)
-    )
-    manifest = Manifest(
-        version=__version__,
-        description=project.description,
-        embedded=project.embed_data,
-        files=files,
-        plan=project.plan,
-    )
-    to_relative = partial(relative_path, folder=path.absolute().parent)
-    with (
-        replacing(path) as temporary,
-        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
-    ):
-        write_manifest(archive, with_paths(manifest, to_relative))
-        if project.results:
-            write_results(archive, with_paths(project.results, to_relative), progress.part(0.3, 0.6))
-        if project.embed_data:
-            _embed(archive, files, progress.part(0.6, 1))
-        # A file that could not be opened again must not replace one that can.
-        check_sizes(archive, path.name)
+    spare_other_work(project.origin, path, answers)
+    embedded, stored = sources if project.embed_data else [], _stored_paths(project)
+    kept = copies_to_keep(project.origin, embedded, path, answers, progress.part(0, 0, f"Saving {path.name}"))
+    with replacing(path) as temporary:
+        with _writing(temporary) as members:
+            files = [DataFile(path=stored[source]) for source in sources]
+            for position, (source, part) in enumerate(progress.part(0, 0.7).each(embedded)):
+                copy = kept.get(source)
+                contents = copy.contents(part) if copy else present_contents(source, stored[source], part)
+                files[position] = write_copy(members, position, contents)
+            _write_work(members, project, files, path, None, progress.part(0.7, 1))
+        spare_other_work(project.origin, path, answers)  # A large save takes long enough for another to overtake it.
+    return Origin(path=str(path.absolute()), revision=revision(members), embedded=project.embed_data)
+
+
+def save_recovery(project: Project, path: Path, progress: Progress) -> None:
+    """It never holds patients' data, but says which project file has the copies that are in use."""
+    stored, files = _stored_paths(project), []
+    for source in data_paths(project.plan):
+        held = held_file(source)
+        files.append(DataFile(path=stored[source], sha256=held.sha256 if held else ""))
+    with replacing(path) as temporary, _writing(temporary) as members:
+        _write_work(members, replace(project, embed_data=False), files, path, project.origin, progress)
+
+
+def read_project(path: Path, progress: Progress) -> Opened:
+    """As it is stored, without a look at any data."""
+    return _read(path, progress)[0]
 
 
 def open_project(path: Path, progress: Progress) -> Opened:
-    to_absolute = partial(absolute_path, folder=path.absolute().parent)
-    with reading(path) as archive:
-        manifest = with_paths(archive.manifest(), to_absolute)
-        results = archive.results(progress.part(0, 0.5, f"Opening {path.name}"))
-        project = Project(manifest.plan, with_paths(results, to_absolute), manifest.embedded, manifest.description)
-        if manifest.embedded:
-            project = _moved(project, _unpack(archive.members, manifest.files, progress.part(0.5, 0.8)))
-    return replace(_checked(project, progress.part(0.8, 1)), findings=archive.findings)
+    """A file that is no longer as it was when it was put in the project gives way to that copy."""
+    opened, copies = _read(path, progress.part(0, 0.5, f"Opening {path.name}"))
+    moves, findings = {}, list(opened.findings)
+    for copy, part in progress.part(0.5, 0.8).each(copies):
+        if (state := outside_state(copy.file, part)) == "same":
+            continue
+        try:
+            moves[copy.file.path] = copy.held(part)
+        except InputError:
+            findings.append(_about(copy, "warning", f"The copy of {copy.name} inside the project is damaged."))
+        else:
+            if state == "changed":
+                text = f"{copy.name} has changed since it was put inside the project. The copy inside is used."
+                findings.append(_about(copy, "note", text))
+    return _checked(_moved(opened.project, moves), tuple(findings), progress.part(0.8, 1))
 
 
 def read_heading(path: Path) -> tuple[str, str, str]:
     """The title, description and job, without the cost of checking the rest."""
     with reading(path) as archive:
         fields = archive.manifest_fields()
-    return fields["plan"]["title"], fields["description"], fields["plan"]["job"]
+        return fields["plan"]["title"], fields["description"], fields["plan"]["job"]
 
 
 def relocate(opened: Opened, old: str, new: Path, progress: Progress) -> Opened:
@@ -92,26 +110,88 @@ def relocate(opened: Opened, old: str, new: Path, progress: Progress) -> Opened:
     shifted = {
         path: absolute_path(relative_path(path, Path(old).parent), new.absolute().parent) for path in opened.missing
     }
-    moves = {path: place for path, place in shifted.items() if Path(place).is_file()}
-    return _checked(_moved(opened.project, moves | {old: str(new.absolute())}), progress)
+    moves = {path: place for path, place in shifted.items() if _is_there(place)}
+    return _checked(_moved(opened.project, moves | {old: str(new.absolute())}), opened.findings, progress)
 
 
-def changed_data(results: Results, progress: Progress) -> tuple[str, ...]:
-    """The data files that are no longer as they were when these results were computed."""
-    return tuple(
-        file.path
-        for file, part in progress.each(results.fingerprints)
-        if _digest(file.path, part) not in ("", file.sha256)
+def changed_data(results: Results, progress: Progress, *, seen_before: bool = False) -> tuple[str, ...]:
+    """The data files that are no longer as they were when these results were computed.
+
+    One that cannot be read counts only if a change was `seen_before`.
+    """
+    found = ((file, digest(file.path, part)) for file, part in progress.each(results.fingerprints))
+    return tuple(file.path for file, sha256 in found if (sha256 != file.sha256 if sha256 else seen_before))
+
+
+def _read(path: Path, progress: Progress) -> tuple[Opened, list[Copy]]:
+    with reading(path) as archive:
+        manifest, results = archive.manifest(), archive.results(progress)
+    origin = manifest.recovers or Origin(
+        path=str(path.absolute()),
+        revision=revision(archive.members),
+        embedded=manifest.embedded,
+        partly_read=bool(archive.findings),
     )
+    project = Project(manifest.plan, results, origin.embedded, manifest.description, manifest.data_changed, origin)
+    copies = [Copy(path, *entry) for entry in enumerate(manifest.files if manifest.embedded else ())]
+    if manifest.recovers:
+        offered = {copy.file.sha256: copy for copy in copies_in(Path(origin.path))}
+        in_use = ((offered[file.sha256], file.path) for file in manifest.files if file.sha256 in offered)
+        copies = [replace(copy, file=copy.file.replace(path=place)) for copy, place in in_use]
+    return Opened(project, findings=archive.findings), copies
 
 
-def _checked(project: Project, progress: Progress) -> Opened:
-    missing = tuple(path for path in data_paths(project.plan) if not Path(path).is_file())
-    return Opened(project, missing, changed_data(project.results, progress) if project.results else ())
+def _writing(path: Path) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
 
 
-def _digest(path: str, progress: Progress) -> str:
-    return fingerprint(Path(path), progress).sha256 if Path(path).is_file() else ""
+def _write_work(
+    members: zipfile.ZipFile,
+    project: Project,
+    files: Sequence[DataFile],
+    path: Path,
+    recovers: Origin | None,
+    progress: Progress,
+) -> None:
+    project = _moved(project, _stored_paths(project))
+    to_relative = partial(relative_path, folder=path.absolute().parent)
+    manifest = Manifest(
+        version=__version__,
+        description=project.description,
+        embedded=project.embed_data,
+        files=tuple(files),
+        plan=project.plan,
+        data_changed=project.data_changed,
+        recovers=recovers,
+    )
+    write_manifest(members, with_paths(manifest, to_relative))
+    if project.results:
+        write_results(members, with_paths(project.results, to_relative), progress)
+    check_sizes(members, path.name)  # A file that could not be opened again must not replace one that can.
+
+
+def _stored_paths(project: Project) -> dict[str, str]:
+    """A held file is stored under the path that it came from, unless the plan also uses the file that is there now."""
+    used, stored = data_paths(project.plan), {}
+    for path in (*used, *(data_paths(project.results) if project.results else ())):
+        home = Path(held.home) if (held := held_file(path)) else Path(path)
+        taken = held and path in used and str(home) in used
+        stored[path] = str(home.parent / Path(path).parent.name / home.name if taken else home) if held else path
+    return stored
+
+
+def _about(copy: Copy, severity: Severity, message: str) -> Finding:
+    return Finding(code="copy-inside", severity=severity, message=message, subject=copy.name)
+
+
+def _is_there(path: str) -> bool:
+    return held_file(path) is not None or os.path.isfile(path)  # noqa: PTH113 (`Path` raises for a forbidden folder)
+
+
+def _checked(project: Project, findings: tuple[Finding, ...], progress: Progress) -> Opened:
+    missing = tuple(path for path in data_paths(project.plan) if not _is_there(path))
+    changed = changed_data(project.results, progress, seen_before=project.data_changed) if project.results else ()
+    return Opened(replace(project, data_changed=bool(changed)), missing, changed, findings)
 
 
 def _moved(project: Project, moves: dict[str, str]) -> Project:
@@ -119,35 +199,3 @@ def _moved(project: Project, moves: dict[str, str]) -> Project:
         return moves.get(path, path)
 
     return replace(project, plan=with_paths(project.plan, move), results=with_paths(project.results, move))
-
-
-def _embed(archive: zipfile.ZipFile, files: tuple[DataFile, ...], progress: Progress) -> None:
-    for position, (file, part) in enumerate(progress.each(files)):
-        if not file.sha256:
-            raise refusal("missing-data", f"{Path(file.path).name} was not found, so it cannot be put in the project.")
-        with Path(file.path).open("rb") as source, archive.open(f"data/{position}", "w", force_zip64=True) as member:
-            _copy(source, member, part)
-
-
-def _unpack(archive: zipfile.ZipFile, files: tuple[DataFile, ...], progress: Progress) -> dict[str, str]:
-    """Where each embedded file now is. One that is still in its old place, unchanged, is used there."""
-    places = {}
-    for position, (file, part) in enumerate(progress.each(files)):
-        if _digest(file.path, part) != file.sha256:
-            place = Path(tempfile.mkdtemp(dir=_unpacking_folder().name)) / Path(file.path).name
-            with archive.open(f"data/{position}") as member, place.open("wb") as copy:
-                _copy(member, copy, part)
-            places[file.path] = str(place)
-    return places
-
-
-@cache
-def _unpacking_folder() -> tempfile.TemporaryDirectory[str]:
-    """Private to the user, and removed when the app closes."""
-    return tempfile.TemporaryDirectory(prefix="cpmval-data-", ignore_cleanup_errors=True)
-
-
-def _copy(source: IO[bytes], destination: IO[bytes], progress: Progress) -> None:
-    while chunk := source.read(2**20):
-        progress.check()
-        destination.write(chunk)

@@ -1,11 +1,11 @@
 """Writing results to a folder."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..analysis.results import Results
-from ..core.files import replacing
+from ..core.files import replacing, replacing_together, same_file
 from ..core.findings import refusal
 from ..core.frozen import Frozen
 from ..core.progress import Progress
@@ -19,14 +19,15 @@ from .outline import NumberedFigure, outline
 from .pdf import printout
 from .pooling.site import write_site_summary
 from .rendering import ImageFormat, Picture, Renderer
-from .tidy import TIDY_FILES, write_tidy
+from .tidy import write_tidy
 
 WORKBOOK, WORD, PDF, SITE_SUMMARY = "results.xlsx", "report.docx", "report.pdf", "site-summary.xlsx"
 FIGURES, MODELS = "figures", "models"
 
 _DPI: dict[ImageFormat, int] = {"png": 300, "tiff": 600, "svg": 300, "pdf": 300}
 _REPORT_DPI = 300
-_LONGEST_NAME = 60
+# Windows allows a whole path 259 characters.
+_LONGEST_NAME = 24
 
 
 class ExportOptions(Frozen):
@@ -51,8 +52,18 @@ class ExportOptions(Frozen):
 def export(
     results: Results, folder: Path, options: ExportOptions, renderer: Renderer, progress: Progress
 ) -> list[Path]:
-    """Write the chosen files, and list them."""
-    spare_the_data(results, folder)
+    """Write the chosen files, all or none, and list them."""
+    with replacing_together(folder) as staging:
+        staged = write_files(results, staging, options, renderer, progress)
+        written = [folder / path.relative_to(staging) for path in staged]
+        spare_inputs([Path(file.path) for file in results.fingerprints], written)
+        progress.check()
+    return written
+
+
+def write_files(
+    results: Results, folder: Path, options: ExportOptions, renderer: Renderer, progress: Progress
+) -> list[Path]:
     described = contents(results)
     report = outline(results, described, options.in_full)
     written = write_tidy(results, folder) if options.tidy else []
@@ -87,12 +98,12 @@ def export(
     return written
 
 
-def spare_the_data(results: Results, folder: Path) -> None:
-    """A file of patients may well be called results.xlsx."""
-    taken = {Path(file.path).resolve() for file in results.fingerprints}
-    for name in (*TIDY_FILES, WORKBOOK, SITE_SUMMARY):
-        if (folder / name).resolve() in taken:
-            raise refusal("overwrites-data", f"Exporting here would replace your data, {name}. Choose another folder.")
+def spare_inputs(inputs: Sequence[Path], destinations: Iterable[Path]) -> None:
+    """A file of patients may well be called results.xlsx, and a model may come from an earlier export."""
+    for destination in destinations:
+        if any(same_file(destination, path) for path in inputs):
+            message = f"Exporting here would replace {destination.name}, which this analysis reads."
+            raise refusal("overwrites-data", f"{message} Choose another folder.")
 
 
 def _picture(entry: NumberedFigure, options: ExportOptions, renderer: Renderer) -> Picture:
@@ -138,5 +149,7 @@ def _fitted_models(results: Results, chapters: Sequence[Chapter]) -> Iterator[tu
 def _folder_name(chapters: Sequence[Chapter], id: str) -> str:
     """Numbered, since two titles may differ only in what a file's name cannot hold. One chapter needs no folder."""
     number, title = next((number, one.title) for number, one in enumerate(chapters, 1) if one.id == id)
-    words = re.sub(r"\W+", "-", title.casefold())[:_LONGEST_NAME].strip("-")
+    words, half = re.sub(r"\W+", "-", title.casefold()).strip("-"), _LONGEST_NAME // 2
+    if len(words) > _LONGEST_NAME:  # A title starts with its model and ends with its data set.
+        words = f"{words[:half].rstrip('-')}-{words[1 - half :].lstrip('-')}"
     return f"{number:02}-{words}" if len(chapters) > 1 else ""

@@ -38,13 +38,14 @@ _PARTS = {
     "site_summary": "Summary sheet, for pooling with other sites",
 }
 _REPORT_ALONE = {part: part in ("word", "pdf") for part in _PARTS}
+_LONGEST_TITLE = 24
 
 
 def fresh_folder(chosen: Path, title: str) -> Path:
     """The chosen folder if it is empty, or else a new one inside it, so that no earlier or edited file is replaced."""
     if not next(chosen.glob("*"), None):
         return chosen
-    name = f"{dialogs.file_name(title) or 'CPM Validator'} results"
+    name = f"{dialogs.file_name(title, _LONGEST_TITLE) or 'CPM Validator'} results"
     candidates = (chosen / (name if copy == 1 else f"{name} {copy}") for copy in count(1))
     return next(folder for folder in candidates if not folder.exists())
 

@@ -46,4 +46,5 @@ class StalenessBanner(SessionPanel):
             if session.results and session.results.fingerprints == results.fingerprints:
                 session.mark_data_changed(bool(changed))
 
-        self.tasks.start("check data files", partial(changed_data, results), checked, lambda _: None)
+        work = partial(changed_data, results, seen_before=session.data_changed)
+        self.tasks.start("check data files", work, checked, lambda _: None)

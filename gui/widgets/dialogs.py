@@ -1,6 +1,7 @@
 """Every question that stops the window. Call these as `dialogs.ask(...)`, so that tests can stand in for the user."""
 
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -57,9 +58,10 @@ def reveal(path: Path) -> None:
     QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
 
-def file_name(title: str) -> str:
+def file_name(title: str, longest: int = 50) -> str:
     """The words of a title, as every system allows them in a file's name."""
-    return " ".join(re.findall(r"[\w-]+", title))[:50].strip()
+    words = textwrap.wrap(" ".join(re.findall(r"[\w-]+", title)), longest)
+    return words[0] if words else ""
 
 
 def last_folder() -> Path:

@@ -1,8 +1,6 @@
 """The wizard: the steps down the side, one page at a time, and Run."""
 
-from datetime import datetime
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QResizeEvent
@@ -21,6 +19,7 @@ from gui.tasks import Tasks
 from gui.theme.icons import app_icon
 from gui.theme.spacing import GAP, MARGIN, TIGHT, WIDE
 from gui.widgets import dialogs
+from gui.widgets.badges import State
 from gui.widgets.findings import examples_text
 from gui.widgets.layout import column, holding, row
 from gui.widgets.tab_order import move_focus
@@ -30,12 +29,13 @@ from gui.window.manual import Manual
 from gui.window.menus import Menus
 from gui.window.notice import Notice
 from gui.window.page_area import PageArea
-from gui.window.projects import Origin, Projects
+from gui.window.projects import Beginning, Projects
 from gui.window.recovery import Recovery
 from gui.window.sidebar import Sidebar
 from gui.window.steps import page_class, steps_for
 
 _NARROWEST_WITH_STEP_NAMES = 1150
+_PROJECT_TOPIC = "project"
 
 
 class MainWindow(QMainWindow):
@@ -45,19 +45,18 @@ class MainWindow(QMainWindow):
         self.step = "start"
         self.pages: dict[str, Page] = {}
         self._manual: Manual | None = None
-        self._may_close = False
+        self.may_close = False
         self.setWindowIcon(app_icon())
         self.sidebar, self.notice, self.footer = Sidebar(session), Notice(), Footer(tasks)
         self._arrange()
         self.projects = Projects(self, session, tasks)
-        self.recovery = Recovery(self, session, tasks)
-        self._recovering: Path | None = None
+        self.recovery = Recovery(self.projects, session, tasks, self.notice)
         self.menus = Menus(self)
         self._connect()
         start = StartPage(session, tasks)
         start.job_chosen.connect(self.projects.new)
         start.project_chosen.connect(self.projects.open)
-        start.example_chosen.connect(partial(self.projects.open, origin="example"))
+        start.example_chosen.connect(partial(self.projects.open, how="example"))
         self._add_page("start", start)
         self._show_page("start")
 
@@ -84,7 +83,7 @@ class MainWindow(QMainWindow):
         if self.step == "analysis" and self.page.blocker():
             self._show_state()
             return
-        self.notice.hide()
+        self.notice.dismiss()
         work = partial(_analyse, self.session.plan, self.session.tables)
         done = partial(self._ran, self.step, is_example)
         self.tasks.start(RUN_TASK, work, done, partial(self._refused, rerun=True), label="Running the analysis")
@@ -114,11 +113,7 @@ class MainWindow(QMainWindow):
         )
 
     def offer_recovery(self) -> None:
-        if file := self.recovery.left_behind():
-            when = datetime.fromtimestamp(file.stat().st_mtime)
-            text = f"CPM Validator stopped with unsaved work on {when.day} {when:%B %Y at %H:%M}."
-            actions = {"Recover it": partial(self._recover, file), "Discard it": partial(self._discard, file)}
-            self.notice.tell("question", text, actions)
+        self.recovery.offer()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.sidebar.set_compact(self.width() < _NARROWEST_WITH_STEP_NAMES)
@@ -128,14 +123,14 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.finish_typing()
-        if not self._may_close:
+        if not self.may_close:
             self.projects.when_safe(self._allow_closing)
-        event.setAccepted(self._may_close)
-        if self._may_close:
+        event.setAccepted(self.may_close)
+        if self.may_close:
             self.tasks.cancel_all()
 
     def _allow_closing(self) -> None:
-        self._may_close = True
+        self.may_close = True
         self.close()  # Qt ignores this inside `closeEvent`. It matters where a save came first.
 
     def _arrange(self) -> None:
@@ -181,7 +176,7 @@ class MainWindow(QMainWindow):
     def _show_page(self, step: str) -> None:
         had_focus = QApplication.focusWidget()
         if step != self.step:
-            self.notice.hide()
+            self.notice.dismiss()
             for widget in _parts(self.page):
                 widget.hide()
         self.step = step
@@ -197,23 +192,22 @@ class MainWindow(QMainWindow):
     def _forget_pages(self) -> None:
         """So that nothing of one project, shown or still being worked out, can reach the next."""
         self._show_page("start")
-        self.notice.hide()
+        self.notice.dismiss()
+        self.notice.dismiss(_PROJECT_TOPIC)
         self.tasks.cancel_all()
         for step in [step for step in self.pages if step != "start"]:
             for widget in _parts(self.pages.pop(step)):
                 widget.deleteLater()
 
-    def _begun(self, origin: Origin) -> None:
-        if origin == "recovery" and self._recovering:
-            self.recovery.take_over(self._recovering)
-        else:
-            self.recovery.discard()
-        if origin == "example":
+    def _begun(self, how: Beginning, findings: tuple[Finding, ...]) -> None:
+        if findings:
+            state: State = "note" if all(finding.severity == "note" for finding in findings) else "warning"
+            self.notice.tell(state, "\n".join(finding.message for finding in findings), topic=_PROJECT_TOPIC)
+        if how == "example":
             self.run(is_example=True)
-        self.go_to("results" if self.session.results or origin == "example" else steps_for(self.session.plan)[1])
+        self.go_to("results" if self.session.results or how == "example" else steps_for(self.session.plan)[1])
 
     def _session_changed(self) -> None:
-        self.recovery.session_changed()
         if self.step in steps_for(self.session.plan):
             self._show_state()
         else:
@@ -260,14 +254,6 @@ class MainWindow(QMainWindow):
 
         actions = {choice.label: partial(answer, choice.value) for choice in finding.choices}
         self.notice.tell(finding.severity, finding.message, actions, examples_text(finding))
-
-    def _recover(self, file: Path) -> None:
-        self._recovering = file
-        self.projects.open(file, "recovery")
-
-    def _discard(self, file: Path) -> None:
-        file.unlink(missing_ok=True)
-        self.offer_recovery()
 
 
 def _parts(page: Page) -> list[QWidget]:

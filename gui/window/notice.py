@@ -1,4 +1,4 @@
-"""One message at a time above the page. It never stops the user from working."""
+"""Messages above the page, one at a time on each topic. They never stop the user from working."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from gui.widgets.badges import Banner, State
 from gui.widgets.buttons import Button
-from gui.widgets.layout import STRETCH, add, clear, column, row
+from gui.widgets.layout import STRETCH, add, column, row
 from gui.widgets.text import label, literal
 
 _MOST_BUTTONS_BESIDE = 2
@@ -15,20 +15,29 @@ _MOST_BUTTONS_IN_A_ROW = 4
 
 
 class Notice(QWidget):
+    """A message with no topic goes when the page is turned. The others stay until they are dismissed."""
+
     def __init__(self) -> None:
         super().__init__()
+        self._banners: dict[str, Banner] = {}
         self._body = column()
         self.setLayout(self._body)
         self.hide()
 
     def tell(
-        self, state: State, text: str, actions: Mapping[str, Callable[[], object]] | None = None, detail: str = ""
+        self,
+        state: State,
+        text: str,
+        actions: Mapping[str, Callable[[], object]] | None = None,
+        detail: str = "",
+        topic: str = "",
     ) -> None:
-        """Taking one of the `actions` also dismisses the message."""
-        clear(self._body)
+        """Taking one of the `actions` also dismisses a message that has no topic."""
+        self.dismiss(topic)
         buttons = [Button(literal(words), partial(self._take, action)) for words, action in (actions or {}).items()]
         beside = buttons if len(buttons) <= _MOST_BUTTONS_BESIDE else []
-        banner = Banner(state, text, *beside, Button("", self.hide, "quiet", icon="close", tip="Dismiss"))
+        close = Button("", partial(self.dismiss, topic), "quiet", icon="close", tip="Dismiss")
+        banner = self._banners[topic] = Banner(state, text, *beside, close)
         if detail:
             add(banner.body, label(detail, "muted", selectable=True))
         for first in range(len(beside), len(buttons), _MOST_BUTTONS_IN_A_ROW):
@@ -36,6 +45,12 @@ class Notice(QWidget):
         add(self._body, banner)
         self.show()
 
+    def dismiss(self, topic: str = "") -> None:
+        if banner := self._banners.pop(topic, None):
+            banner.hide()
+            banner.deleteLater()
+        self.setVisible(bool(self._banners))
+
     def _take(self, action: Callable[[], object]) -> None:
-        self.hide()
+        self.dismiss()
         action()

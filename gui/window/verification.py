@@ -21,7 +21,7 @@ class _Verified(NamedTuple):
 
 
 def verify_installation(window: "MainWindow") -> None:
-    window.notice.hide()
+    window.notice.dismiss()
     work, done = partial(_verify, window.tasks), partial(_tell, window)
     window.tasks.start("verify", work, done, label="Verifying this installation")
 

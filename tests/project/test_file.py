@@ -15,10 +15,10 @@ from engine.core.findings import InputError
 from engine.core.progress import Cancelled, Progress
 from engine.data.spec import Join, TableSpec
 from engine.project import archive as project_archive
-from engine.project.file import Project, changed_data, open_project, relocate, save_project
+from engine.project.file import Project, changed_data, open_project, relocate, save_project, save_recovery
 from engine.project.paths import data_paths
 from engine.project.recent import MOST_RECENT, forget_project, recent_projects, remember_project
-from engine.project.recovery import new_recovery_file, recovery_files, save_recovery
+from engine.project.recovery import new_recovery_file, recovery_files
 from tests.support.reports import MARKED_AGE, MARKER, results_for, unpacked, write_patients
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -111,7 +111,7 @@ def test_tables_and_figures_are_numbered_in_order_and_headers_repeat(folder):
 
 def test_an_export_never_replaces_the_data(tmp_path):
     data = write_patients(tmp_path / "pooled.csv", n=60)
-    with pytest.raises(InputError, match="would replace your data"):
+    with pytest.raises(InputError, match="which this analysis reads"):
         export(results_for(data), tmp_path, ExportOptions(), PlainRenderer(), Progress())
     assert MARKER in data.read_text()
 
@@ -134,7 +134,7 @@ def test_a_cancelled_export_leaves_no_part_of_a_file(results, tmp_path):
     progress = Progress(lambda fraction, message: fraction > 0.05 and cancel.set(), cancel)
     with pytest.raises(Cancelled):
         export(results, tmp_path, ExportOptions(), PlainRenderer(), progress)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["estimates.csv", "pooled.csv"]
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_large_review_gives_each_pair_in_brief_unless_asked(tmp_path):

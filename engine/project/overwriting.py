@@ -1,0 +1,71 @@
+"""What a save would destroy. Each loss is a question, whose first line is its heading."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.files import same_file
+from ..core.findings import Answers, Choice, Finding, InputError
+from ..core.held_files import held_file
+from ..core.progress import Progress
+from .archive import Origin, revision_of
+from .copies import Copy, copies_in, digest, outside_state
+
+KEEP = "keep"
+
+
+def spare_other_work(origin: Origin | None, path: Path, answers: Answers) -> None:
+    if origin is None or not same_file(origin.path, path):
+        return
+    if (found := revision_of(path)) not in ("", origin.revision):
+        message = (
+            f"{path.name} has changed since you opened or saved it.\nAnother window or another person has saved it. "
+            "Replacing it would lose their changes."
+        )
+        _answer(answers, "changed-on-disk", found, message, replace="Replace it")
+    elif origin.partly_read:
+        message = (
+            f"Part of {path.name} could not be read.\nReplacing it would lose that part, which another version of CPM "
+            "Validator may be able to show."
+        )
+        _answer(answers, "partly-read", path.name, message, replace="Replace it")
+
+
+def copies_to_keep(
+    origin: Origin | None, embedded: Sequence[str], path: Path, answers: Answers, progress: Progress
+) -> dict[str, Copy]:
+    """By path, those of the `embedded` files whose earlier copy goes into the new project in their place."""
+    held = {file.sha256 for file in map(held_file, embedded) if file}
+    kept, settled = {}, set(held)
+    for copy in copies_in(Path(origin.path)) if origin else ():
+        if copy.file.path in embedded and copy.file.sha256 not in held:
+            state = outside_state(copy.file, progress)
+            if state == "unreadable" or (state == "changed" and _keeps(copy, answers)):
+                kept[copy.file.path] = copy
+            settled.add(copy.file.sha256)
+    for copy in copies_in(path):
+        if copy.file.sha256 in settled or outside_state(copy.file, progress) == "same":
+            continue
+        if all(digest(other, progress) != copy.file.sha256 for other in embedded):
+            message = (
+                f"{path.name} may hold the only copy of {copy.name}.\nThat file has changed, or is no longer in "
+                f"{Path(copy.file.path).parent}. Saving here would delete the copy."
+            )
+            _answer(answers, "only-copy", copy.file.path, message, delete="Delete the copy")
+    return kept
+
+
+def _keeps(copy: Copy, answers: Answers) -> bool:
+    message = (
+        f"{copy.name} has changed since it was put inside the project.\nThe project opens with its own copy. If you "
+        "replace that copy with the changed file, the earlier data are no longer in it."
+    )
+    choices = {KEEP: "Keep the copy inside", "replace": "Replace the copy"}
+    return _answer(answers, "data-changed", copy.file.path, message, **choices) == KEEP
+
+
+def _answer(answers: Answers, code: str, subject: str, message: str, **labels: str) -> str:
+    choices = tuple(Choice(value=value, label=label) for value, label in labels.items())
+    question = Finding(code=code, severity="question", message=message, subject=subject, choices=choices)
+    if question.key not in answers:
+        raise InputError(question)
+    return answers[question.key]
