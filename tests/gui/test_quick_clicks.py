@@ -1,11 +1,13 @@
 """A click that arrives after the plan has changed, and before the page has caught up."""
 
 from engine.analysis.plan import Plan
-from engine.analysis.pooling.options import SummarySource
+from engine.analysis.pooling.options import PoolingOptions, SummarySource
+from engine.analysis.pooling.results import Study
 from engine.matching import edits
 from engine.matching.spec import OutcomeMatch, VariableMatch
 from engine.models.sheets.layout import Draft
 from gui.pages.models.editor import ModelEditor
+from gui.pages.pool.dialogs import RegressionDialog
 from gui.pages.pool.page import SummariesPage
 from tests.support.clicks import click
 
@@ -35,3 +37,11 @@ def test_next_problem_does_nothing_once_there_is_none(window, tasks, settle):
     editor._problems = []
     editor._show_next_problem()
     assert editor.isVisible()
+
+
+def test_values_cannot_be_typed_before_there_is_a_covariate(window):
+    dialog = RegressionDialog(window, [Study.model_construct(name="A", covariates={})], PoolingOptions(), print)
+    dialog.open()
+    assert not dialog.values.isEnabled()
+    click(dialog, "Test against the rest")
+    assert dialog.values.isEnabled() and dialog.values.item(0, 1).text() == "1"

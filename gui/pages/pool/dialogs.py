@@ -74,6 +74,7 @@ class RegressionDialog(Dialog):
         self.covariates.currentCellChanged.connect(self._show_values)
         self.values.itemChanged.connect(self._value_typed)
         self.covariates.setCurrentCell(0, 0)
+        self._show_values()
         left = column(self.covariates, row(self._name, Button("Add", self._add_typed, icon="add")))
         right = column(self.values, row(self._tested, Button("Test against the rest", self._add_indicator)))
         hint = (
@@ -129,6 +130,9 @@ class RegressionDialog(Dialog):
         return "" if value is None else f"{value:.6g}"
 
     def _show_values(self) -> None:
+        self.values.setEnabled(self.covariates.currentRow() >= 0)
+        if not self.values.isEnabled():
+            return
         with QSignalBlocker(self.values):
             for line, study in enumerate(self._studies):
                 self.values.setItem(line, 0, _fixed(study.name))
