@@ -38,7 +38,7 @@ _PARTS = {
     "site_summary": "Summary sheet, for pooling with other sites",
 }
 _REPORT_ALONE = {part: part in ("word", "pdf") for part in _PARTS}
-_LONGEST_TITLE = 24
+_LONGEST_TITLE = 20
 
 
 def fresh_folder(chosen: Path, title: str) -> Path:

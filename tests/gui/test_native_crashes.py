@@ -1,16 +1,20 @@
 """What would corrupt memory now and then is caught here every time, by its cause."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLayout, QLayoutItem
 from shiboken6 import Shiboken
 
+from engine.core.files import user_folder
 from gui.window.steps import steps_for
 from tests.support.examples import gbsg_example
+from tests.support.soak import soak
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -69,3 +73,21 @@ def test_every_qt_class_is_created_by_the_windows_thread_before_any_task_paints(
     job = subprocess.run([sys.executable, "-c", WHOLE_JOB, tmp_path], cwd=ROOT, capture_output=True, text=True)
     assert job.stdout == "created late: set()\n", job.stderr
     assert (tmp_path / "report.pdf").is_file()
+
+
+@pytest.mark.parametrize("start", ["import gui.app; gui.app.open_window()", "import main; main.main(['validate'])"])
+def test_a_native_crash_leaves_its_trace_in_the_log_and_no_value(start):
+    crash = "def score(patient): ctypes.string_at(0)\nscore('Mrs ' + 'Marker')"
+    no_core_file = "" if os.name == "nt" else "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0))"
+    code = f"import ctypes, os\n{no_core_file}\n{start}\n{crash}"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True).returncode
+    assert "in score" in (user_folder() / "errors.log").read_text()
+    subprocess.run([sys.executable, "main.py", "--version"], cwd=ROOT, capture_output=True)
+    log = (user_folder() / "errors.log").read_text()
+    assert log.count("The crash above: 20") == 1 and "Marker" not in log
+
+
+def test_a_restless_user_meets_no_fault():
+    status, printed, log = soak(seed=1, seconds=8)
+    assert (status, log) == (0, ""), printed
+    assert int(printed.split()[0]) > 20

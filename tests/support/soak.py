@@ -164,6 +164,7 @@ def main(seed, seconds):
         QTimer.singleShot(0, user.act)
         QApplication.exec()
         window.tasks.close(patience=30)
+        QApplication.clipboard().clear()  # Off screen, Qt would free what it holds only after Python has ended.
     print(f"{user.steps.total()} actions on {len(user.steps)} pages in {time.monotonic() - began:.0f} s", flush=True)
 
 
