@@ -8,20 +8,13 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLayout, QLayoutItem
-from shiboken6 import Shiboken
 
 from engine.core.files import user_folder
 from gui.window.steps import steps_for
 from tests.support.examples import gbsg_example
-from tests.support.soak import soak
+from tests.support.soak import borrowed_layout_items, soak
 
 ROOT = Path(__file__).resolve().parents[2]
-
-
-def wrapped_layout_items():
-    wrappers = Shiboken.getAllValidWrappers()
-    return sum(isinstance(each, QLayoutItem) and not isinstance(each, QLayout) for each in wrappers)
 
 
 def test_tab_borrows_no_layout_item(window, settle):
@@ -30,9 +23,9 @@ def test_tab_borrows_no_layout_item(window, settle):
     for step in steps_for(window.session.plan):
         window.go_to(step)
         settle()
-        before = wrapped_layout_items()
+        before = borrowed_layout_items()
         QTest.keyClick(window, Qt.Key.Key_Tab)
-        assert wrapped_layout_items() <= before, step
+        assert borrowed_layout_items() <= before, step
 
 
 WHOLE_JOB = """

@@ -22,10 +22,13 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QLayout,
+    QLayoutItem,
     QLineEdit,
     QMenu,
     QWidget,
 )
+from shiboken6 import Shiboken
 
 from engine.core.error_log import log_error
 from engine.core.files import RESOURCES
@@ -53,12 +56,16 @@ def soak(seed, seconds):
         return child.returncode, child.stdout, log.read_text("utf-8") if log.exists() else ""
 
 
+def borrowed_layout_items():
+    wrappers = Shiboken.getAllValidWrappers()
+    return sum(isinstance(each, QLayoutItem) and not isinstance(each, QLayout) for each in wrappers)
+
+
 class RestlessUser(QObject):
     def __init__(self, window, folder, seed):
         super().__init__()
         self.window, self.folder, self.random = window, folder, random.Random(seed)
         self.steps = Counter()
-        self.stopping = False
         shutil.copytree(RESOURCES / "examples", folder / "examples")
         shutil.copytree(RESOURCES / "models", folder / "models")
         shutil.copytree(ROOT / "tests" / "project" / "format-1", folder / "samples")
@@ -78,10 +85,9 @@ class RestlessUser(QObject):
         # The next is arranged first, since this one may open a question and not return until that is answered.
         QTimer.singleShot(self.random.choice(_PAUSES_MS), self.act)
         top = QApplication.activePopupWidget() or QApplication.activeModalWidget() or self.window
-        if self.stopping:
-            QApplication.exit() if top is self.window else top.close()
-            return
         self.steps[self.window.step] += 1
+        if self.steps.total() % 100 == 0:
+            assert not borrowed_layout_items(), "PySide holds layout items that Qt may free behind its back"
         actions = {self._click: 55, self._press: 16, self._type: 10, self._point: 6}
         if top is self.window:
             actions |= {self._turn_page: 5, self._use_menu: 2, self._undo: 3, self._open_project: 0.7, self._resize: 1}
@@ -160,7 +166,7 @@ def main(seed, seconds):
         sys.unraisablehook = lambda unraisable: _report(unraisable.exc_value)
         qInstallMessageHandler(_hear)
         user, began = RestlessUser(window, Path(folder), seed), time.monotonic()
-        QTimer.singleShot(round(1000 * seconds), lambda: setattr(user, "stopping", True))
+        QTimer.singleShot(round(1000 * seconds), QApplication.exit)
         QTimer.singleShot(0, user.act)
         QApplication.exec()
         window.tasks.close(patience=30)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QListView, QListWidget, QWidget
+from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QWidget
 
 from gui.theme.style import set_look
 from gui.widgets.layout import column
@@ -32,10 +32,11 @@ class SectionTabs(QWidget):
     def set_tabs(self, titles: Sequence[str], current: int) -> None:
         with QSignalBlocker(self.list):
             self.list.clear()
-            self.list.addItems(titles)
-            for at, title in enumerate(titles):
-                self.list.item(at).setSizeHint(self.fontMetrics().size(0, title) + _PADDING)
-                self.list.item(at).setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+            for title in titles:
+                item = QListWidgetItem(title)  # PySide never hears of the end of an item that Qt made.
+                item.setSizeHint(self.fontMetrics().size(0, title) + _PADDING)
+                item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+                self.list.addItem(item)
             self.list.setCurrentRow(current)
         self._fit()
 
