@@ -114,17 +114,17 @@ def test_an_unknown_field_is_passed_over_and_named(samples, member, change):
 @pytest.mark.parametrize(
     ("name", "topics"),
     [
-        ("gbsg", {"censoring", "updating"}),
+        ("gbsg", {"Censoring", "Updating"}),
         ("inside", {"imputed"}),
         ("pool", set()),
-        ("develop", {"censoring", "imputed", "verdicts", "cross-validation"}),
+        ("develop", {"Censoring", "imputed", "Verdicts", "Cross-validation"}),
     ],
 )
 def test_earlier_results_open_with_a_note_on_the_methods_that_concern_them(name, topics):
     results = open_project(FORMAT_1 / f"{name}.cpmval", Progress()).project.results
     note = earlier_methods_note(results)
     assert {
-        word for word in ("censoring", "imputed", "verdicts", "updating", "cross-validation") if word in note
+        word for word in ("Censoring", "imputed", "Verdicts", "Updating", "Cross-validation") if word in note
     } == topics
     assert (chapters(results)[0].sections[0].blocks[0].text == note) == bool(topics)
 
