@@ -26,6 +26,7 @@ _TICK_MS = 80
 # A full collection takes about 70 ms for each million blocks of memory that it must look through.
 _MOST_BLOCKS_COLLECTED = 500_000
 _PREPARING = "prepare"
+_MOST_SECONDS_SAVING = 120
 
 
 @dataclass(eq=False)
@@ -36,6 +37,11 @@ class Task:
     fraction: float = 0.0
     message: str = ""
     cancel: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def saves(self) -> bool:
+        """Such a task finishes its file even if the user quits or opens another project. Only Cancel stops it."""
+        return self.label.startswith("Saving")
 
     def note(self, fraction: float, message: str) -> None:
         self.fraction, self.message = fraction, message
@@ -56,7 +62,7 @@ class Tasks(QObject):
         super().__init__(parent)
         self._current: dict[str, Task] = {}
         # A task's callbacks are held here too, so that the last reference to a Qt object is never dropped by a worker.
-        self._threads: dict[threading.Thread, object] = {}
+        self._threads: dict[threading.Thread, tuple[Task, object]] = {}
         self._stepping: deque[tuple[Steps[Any], Future[Any]]] = deque()
         self._closed = False
         self._frozen_blocks = sys.getallocatedblocks()
@@ -86,7 +92,7 @@ class Tasks(QObject):
             return
         task = self._current[name] = Task(name, label)
         thread = threading.Thread(target=self._work, args=(task, work, done, failed), name=f"task {name}", daemon=True)
-        self._threads[thread] = (work, done, failed)
+        self._threads[thread] = task, (work, done, failed)
         thread.start()
         self.changed.emit()
 
@@ -111,8 +117,12 @@ class Tasks(QObject):
                 self.changed.emit()
 
     def cancel_all(self) -> None:
-        for name in list(self._current):
-            self.cancel(name)
+        for name, task in list(self._current.items()):
+            if task.saves:
+                del self._current[name]
+                self.changed.emit()
+            else:
+                self.cancel(name)
 
     def running(self, name: str) -> bool:
         return name in self._current
@@ -151,11 +161,11 @@ class Tasks(QObject):
         raise Cancelled
 
     def close(self, patience: float = 2.0) -> None:
-        """Cancel everything, and give the threads a moment to tidy their temporary files."""
+        """Let saves finish, cancel the rest, and give their threads a moment to tidy their temporary files."""
         self._closed = True
         self.cancel_all()
-        for thread in self._threads:
-            thread.join(patience)
+        for thread, (task, _) in self._threads.items():
+            thread.join(_MOST_SECONDS_SAVING if task.saves and not task.cancel.is_set() else patience)
         self._stepping.clear()
         self._ticker.stop()
         gc.enable()

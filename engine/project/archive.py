@@ -20,7 +20,7 @@ from ..core.frozen import Frozen
 from ..core.progress import Progress
 from ..core.words import listed
 from ..data.table import Fingerprint
-from .migrations import FORMAT, RESULTS_FORMAT, Fields, migrated
+from .migrations import FORMAT, RESULTS_FORMAT, JsonObject, migrated
 from .paths import absolute_path, with_paths
 
 T = TypeVar("T", bound=Frozen)
@@ -38,7 +38,7 @@ _VALIDATIONS = "validations.jsonl"
 class DataFile(Frozen):
     path: str
     sha256: str = ""
-    """Of its copy inside the project."""
+    """Of its copy inside the project. Empty if it has none."""
     labels: Fingerprint | None = None
     """The catalogue that holds a SAS file's value labels, which is copied with it."""
 
@@ -96,8 +96,8 @@ class Archive:
         messages = {"unread-results": self._unread, "unknown-fields": unknown if self._unknown else ""}
         return tuple(Finding(code=code, severity="warning", message=text) for code, text in messages.items() if text)
 
-    def manifest_fields(self) -> Fields:
-        fields: Fields = json.loads(self.members.read(_MANIFEST))
+    def manifest_fields(self) -> JsonObject:
+        fields: JsonObject = json.loads(self.members.read(_MANIFEST))
         if fields["format"] > FORMAT:
             raise refusal(
                 "newer-project",
@@ -111,7 +111,7 @@ class Archive:
 
     def results(self, progress: Progress) -> Results | None:
         """Whatever has happened to them, the plan still opens."""
-        if _RESULTS not in self.members.namelist():
+        if not {_RESULTS, _VALIDATIONS} & set(self.members.namelist()):
             return None
         known = set(self._unknown)
         try:
@@ -129,7 +129,7 @@ class Archive:
         )
         return None
 
-    def _results(self, fields: Fields, stored_format: int, progress: Progress) -> Results:
+    def _results(self, fields: JsonObject, stored_format: int, progress: Progress) -> Results:
         validations = tuple(
             self._checked(Validation, migrated("validation", json.loads(line), stored_format))
             for line, _ in progress.each(self.members.read(_VALIDATIONS).splitlines())
@@ -138,7 +138,7 @@ class Archive:
         results = self._checked(Results, migrated("results", fields, stored_format))
         return with_paths(results, self._absolute).model_copy(update={"validations": validations})
 
-    def _checked(self, kind: type[T], fields: Fields) -> T:
+    def _checked(self, kind: type[T], fields: JsonObject) -> T:
         try:
             return kind.model_validate(fields)
         except ValidationError:

@@ -12,10 +12,10 @@ from ..core.held_files import HeldFile, held_file, hold
 from ..core.progress import Progress
 from ..data.formats import chunks_of, explaining_failure, fingerprint, label_catalogue
 from ..data.table import Fingerprint
-from .archive import DataFile, reading
+from .archive import DataFile, Manifest, reading
 
 # A data file's path and bytes, then those of its catalogue of labels if it has one.
-Contents: TypeAlias = Sequence[tuple[str, Iterable[bytes]]]
+CopyBytes: TypeAlias = Sequence[tuple[str, Iterable[bytes]]]
 
 _MEMBERS = ("data/{}", "data/{}.labels")
 
@@ -30,7 +30,7 @@ class Copy:
     def name(self) -> str:
         return Path(self.file.path).name
 
-    def contents(self, progress: Progress) -> Contents:
+    def contents(self, progress: Progress) -> CopyBytes:
         parts = zip(_parts(self.file), _MEMBERS, strict=False)
         return [(part.path, self._chunks(member.format(self.position), progress)) for part, member in parts]
 
@@ -49,14 +49,19 @@ class Copy:
                 yield chunk
 
 
+def copies_listed(project: Path, manifest: Manifest) -> list[Copy]:
+    return [
+        Copy(project, place, file) for place, file in enumerate(manifest.files) if manifest.embedded and file.sha256
+    ]
+
+
 def copies_in(project: Path) -> list[Copy]:
-    """None if there is no project there that can be read."""
+    """Empty if there is no project there that can be read."""
     try:
         with reading(project) as archive:
-            manifest = archive.manifest()
+            return copies_listed(project, archive.manifest())
     except InputError:
         return []
-    return [Copy(project, *entry) for entry in enumerate(manifest.files if manifest.embedded else ())]
 
 
 def digest(path: str, progress: Progress) -> str:
@@ -75,15 +80,18 @@ def outside_state(file: DataFile, progress: Progress) -> Literal["same", "change
     return "same"
 
 
-def present_contents(path: str, stored_path: str, progress: Progress) -> Contents:
+def present_contents(path: str, stored_path: str, progress: Progress) -> CopyBytes:
+    """Raises `InputError` at once for a file that cannot be opened."""
     if held := held_file(path):
         return [(str(Path(stored_path).with_name(name)), [content]) for name, content in held.contents.items()]
     with explaining_failure(Path(path).name):
         files = list(filter(None, (Path(path), label_catalogue(Path(path)))))
+        for file in files:
+            file.open("rb").close()
     return [(str(file), _chunks_outside(file, progress)) for file in files]
 
 
-def write_copy(members: zipfile.ZipFile, position: int, contents: Contents) -> DataFile:
+def write_copy(members: zipfile.ZipFile, position: int, contents: CopyBytes) -> DataFile:
     parts = []
     for (path, chunks), name in zip(contents, _MEMBERS, strict=False):
         sha256 = hashlib.sha256()

@@ -1,4 +1,4 @@
-"""Saving and opening a project. Neither needs its data files, except to put one inside it."""
+"""Saving and opening a project. Neither needs its data files."""
 
 import os
 import zipfile
@@ -15,8 +15,8 @@ from ..core.findings import Answers, Finding, InputError, Severity, refusal
 from ..core.held_files import held_file
 from ..core.progress import Progress
 from .archive import DataFile, Manifest, Origin, check_sizes, reading, revision, write_manifest, write_results
-from .copies import Copy, copies_in, digest, outside_state, present_contents, write_copy
-from .overwriting import copies_to_keep, spare_other_work
+from .copies import Copy, copies_in, copies_listed, digest, outside_state, write_copy
+from .overwriting import data_to_embed, spare_other_work
 from .paths import absolute_path, data_paths, relative_path, with_paths
 
 SUFFIX = ".cpmval"
@@ -51,15 +51,15 @@ def save_project(project: Project, path: Path, progress: Progress, answers: Answ
     if any(same_file(path, source) for source in sources):
         raise refusal("overwrites-data", f"{path.name} holds this project's data. Choose another name.")
     spare_other_work(project.origin, path, answers)
-    embedded, stored = sources if project.embed_data else [], _stored_paths(project)
-    kept = copies_to_keep(project.origin, embedded, path, answers, progress.part(0, 0, f"Saving {path.name}"))
+    stored, copying = _stored_paths(project), progress.part(0, 0.7, f"Saving {path.name}")
+    embedded = {source: stored[source] for source in sources if project.embed_data}
+    contents = data_to_embed(project.origin, embedded, path, answers, copying)
     with replacing(path) as temporary:
         with _writing(temporary) as members:
-            files = [DataFile(path=stored[source]) for source in sources]
-            for position, (source, part) in enumerate(progress.part(0, 0.7).each(embedded)):
-                copy = kept.get(source)
-                contents = copy.contents(part) if copy else present_contents(source, stored[source], part)
-                files[position] = write_copy(members, position, contents)
+            files = [
+                write_copy(members, place, contents[source]) if source in contents else DataFile(path=stored[source])
+                for place, source in enumerate(sources)
+            ]
             _write_work(members, project, files, path, None, progress.part(0.7, 1))
         spare_other_work(project.origin, path, answers)  # A large save takes long enough for another to overtake it.
     return Origin(path=str(path.absolute()), revision=revision(members), embedded=project.embed_data)
@@ -93,7 +93,10 @@ def open_project(path: Path, progress: Progress) -> Opened:
             findings.append(_about(copy, "warning", f"The copy of {copy.name} inside the project is damaged."))
         else:
             if state == "changed":
-                text = f"{copy.name} has changed since it was put inside the project. The copy inside is used."
+                text = (
+                    f"{copy.name} has changed since it was put inside the project. The copy inside is used, unless you "
+                    "choose the changed file in its place."
+                )
                 findings.append(_about(copy, "note", text))
     return _checked(_moved(opened.project, moves), tuple(findings), progress.part(0.8, 1))
 
@@ -133,12 +136,18 @@ def _read(path: Path, progress: Progress) -> tuple[Opened, list[Copy]]:
         partly_read=bool(archive.findings),
     )
     project = Project(manifest.plan, results, origin.embedded, manifest.description, manifest.data_changed, origin)
-    copies = [Copy(path, *entry) for entry in enumerate(manifest.files if manifest.embedded else ())]
-    if manifest.recovers:
-        offered = {copy.file.sha256: copy for copy in copies_in(Path(origin.path))}
-        in_use = ((offered[file.sha256], file.path) for file in manifest.files if file.sha256 in offered)
-        copies = [replace(copy, file=copy.file.replace(path=place)) for copy, place in in_use]
+    copies = _copies_for_recovery(origin, manifest.files) if manifest.recovers else copies_listed(path, manifest)
     return Opened(project, findings=archive.findings), copies
+
+
+def _copies_for_recovery(origin: Origin, files: Sequence[DataFile]) -> list[Copy]:
+    """Those in the project's own file that were in use, or whose file has been lost since."""
+    return [
+        replace(copy, file=copy.file.replace(path=file.path))
+        for copy in copies_in(Path(origin.path))
+        for file in files
+        if file.sha256 == copy.file.sha256 or (file.path == copy.file.path and not _is_there(file.path))
+    ]
 
 
 def _writing(path: Path) -> zipfile.ZipFile:

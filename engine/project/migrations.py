@@ -7,7 +7,7 @@ one whose default is not what the earlier version did.
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
 
-Fields: TypeAlias = dict[str, Any]
+JsonObject: TypeAlias = dict[str, Any]
 Part: TypeAlias = Literal["plan", "results", "validation"]
 
 # The results have a format of their own, so that a version which cannot read them can still open the plan.
@@ -15,11 +15,11 @@ FORMAT = 2
 RESULTS_FORMAT = 2
 
 
-def _mark_first_methods(results: Fields) -> None:
+def _mark_first_methods(results: JsonObject) -> None:
     results["methods"] = 1
 
 
-def _make_sheet_paths_relative(results: Fields) -> None:
+def _make_sheet_paths_relative(results: JsonObject) -> None:
     """The pooling's own list of the sheets had absolute paths."""
     if results.get("pooling") and results["pooling"].get("fingerprints"):
         results["pooling"]["fingerprints"] = results["fingerprints"]
@@ -27,7 +27,7 @@ def _make_sheet_paths_relative(results: Fields) -> None:
 
 # By the format that they start from. Each step changes one part in place: the project's plan and the results' own, the
 # results without their validations, or one validation.
-STEPS: dict[int, dict[Part, tuple[Callable[[Fields], None], ...]]] = {
+STEPS: dict[int, dict[Part, tuple[Callable[[JsonObject], None], ...]]] = {
     1: {
         "plan": (),
         "results": (_mark_first_methods, _make_sheet_paths_relative),
@@ -36,7 +36,7 @@ STEPS: dict[int, dict[Part, tuple[Callable[[Fields], None], ...]]] = {
 }
 
 
-def migrated(part: Part, fields: Fields, stored_format: int) -> Fields:
+def migrated(part: Part, fields: JsonObject, stored_format: int) -> JsonObject:
     for start in sorted(STEPS):
         if start >= stored_format:
             for step in STEPS[start][part]:

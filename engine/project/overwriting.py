@@ -1,6 +1,6 @@
 """What a save would destroy. Each loss is a question, whose first line is its heading."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from ..core.files import same_file
@@ -8,8 +8,9 @@ from ..core.findings import Answers, Choice, Finding, InputError
 from ..core.held_files import held_file
 from ..core.progress import Progress
 from .archive import Origin, revision_of
-from .copies import Copy, copies_in, digest, outside_state
+from .copies import Copy, CopyBytes, copies_in, digest, outside_state, present_contents
 
+# The answer that destroys nothing.
 KEEP = "keep"
 
 
@@ -30,10 +31,25 @@ def spare_other_work(origin: Origin | None, path: Path, answers: Answers) -> Non
         _answer(answers, "partly-read", path.name, message, replace="Replace it")
 
 
-def copies_to_keep(
-    origin: Origin | None, embedded: Sequence[str], path: Path, answers: Answers, progress: Progress
+def data_to_embed(
+    origin: Origin | None, embedded: Mapping[str, str], path: Path, answers: Answers, progress: Progress
+) -> dict[str, CopyBytes]:
+    """What goes into the project at `path` for each of the `embedded` files, which map to their stored paths."""
+    kept, chosen = _copies_to_keep(origin, embedded, path, answers, progress), {}
+    for source in embedded:
+        try:
+            copy = kept.get(source)
+            chosen[source] = copy.contents(progress) if copy else present_contents(source, embedded[source], progress)
+        except InputError as error:
+            message = f"{Path(source).name} cannot be put inside the project.\n{error.finding.message}"
+            _answer(answers, "cannot-embed", source, message, **{KEEP: "Save without this file"})
+    return chosen
+
+
+def _copies_to_keep(
+    origin: Origin | None, embedded: Collection[str], path: Path, answers: Answers, progress: Progress
 ) -> dict[str, Copy]:
-    """By path, those of the `embedded` files whose earlier copy goes into the new project in their place."""
+    """By path, the earlier copies that stay in place of their files."""
     held = {file.sha256 for file in map(held_file, embedded) if file}
     kept, settled = {}, set(held)
     for copy in copies_in(Path(origin.path)) if origin else ():

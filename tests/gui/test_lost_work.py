@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from engine.analysis.plan import Plan
 from engine.analysis.pooling.run import repool
 from engine.core.files import user_folder
 from engine.core.progress import Progress
+from engine.data.spec import TableSpec
 from engine.project.examples import example_file
 from engine.project.file import Project, open_project, save_project
 from engine.project.recovery import recovery_files
@@ -278,3 +280,35 @@ def test_results_that_cannot_be_read_are_not_saved_over_unasked(window, do, user
     user.answers.append(None)
     do(window.projects.save)
     assert path.read_bytes() == earlier
+
+
+def test_a_new_file_that_is_locked_does_not_stop_a_save_with_the_data(window, saved, data, do, user, monkeypatch):
+    path, second = saved(embed=True), write_patients(data.with_name("second.csv"), n=70)
+    do(window.projects.open, path)
+    (first,) = window.session.plan.sources
+    window.session.edit(sources=(first.replace(name="second", table=TableSpec(path=str(second))), first))
+    with monkeypatch.context() as locked:
+        lock(second, locked)
+        user.answers.append("Save without this file")
+        do(window.projects.save)
+    assert inside(path) == [data.read_bytes()] and open_project(path, Progress()).findings == ()
+    do(window.projects.save)
+    assert inside(path) == [second.read_bytes(), data.read_bytes()]
+
+
+def test_recovered_work_falls_back_on_the_copy_of_a_file_lost_since(window, saved, data, do, settle):
+    do(window.projects.open, saved(embed=True))
+    copy = crash(window, settle)
+    data.unlink()
+    assert open_project(copy, Progress()).missing == ()
+
+
+def test_any_file_that_is_being_saved_is_finished_before_the_program_ends(tasks, tmp_path):
+    def write(progress):
+        time.sleep(0.1)
+        progress.check()
+        (tmp_path / "list.csv").touch()
+
+    tasks.start("list", write, print, label="Saving the list")
+    tasks.close(patience=0)
+    assert (tmp_path / "list.csv").exists()

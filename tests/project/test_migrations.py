@@ -7,7 +7,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from engine.core.findings import InputError
 from engine.core.progress import Progress
 from engine.project import migrations
 from engine.project.file import open_project, save_project
@@ -132,3 +135,20 @@ def test_earlier_results_open_with_a_note_on_the_methods_that_concern_them(name,
 def test_present_results_have_no_such_note(tmp_path):
     results = results_for(write_patients(tmp_path / "patients.csv", n=150, missing=True), resamples=0)
     assert not earlier_methods_note(results) and earlier_methods_note(results.replace(methods=1))
+
+
+@given(st.data())
+def test_a_project_with_spoilt_bytes_opens_or_is_refused_in_words(tmp_path_factory, data):
+    content, path = (
+        bytearray((FORMAT_1 / "inside.cpmval").read_bytes()),
+        tmp_path_factory.getbasetemp() / "spoilt.cpmval",
+    )
+    # The zip's own directory is at its end.
+    places = st.integers(0, len(content) - 1) | st.integers(len(content) - 300, len(content) - 1)
+    for place in data.draw(st.lists(places, min_size=1, max_size=3)):
+        content[place] ^= data.draw(st.integers(1, 255))
+    path.write_bytes(content)
+    try:
+        assert open_project(path, Progress()).project.plan.models[0].name == "Logistic"
+    except InputError as error:
+        assert error.finding.code in ("damaged-project", "cannot-open-project", "project-too-large")
