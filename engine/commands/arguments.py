@@ -11,7 +11,7 @@ from ..analysis.plan import MOST_IMPUTATIONS, MOST_RESAMPLES, Options
 from ..core.duration import DAYS_IN, Duration, time_unit
 from ..core.findings import refusal
 from ..data.encodings import ENCODING
-from ..data.spec import TableSpec
+from ..data.spec import Combination, TableSpec, Visit
 from ..matching.from_options import sources_from_options
 from ..matching.spec import Source
 from ..models.model import Model
@@ -40,25 +40,32 @@ def add_patient_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-event", action="append", default=[], metavar="VALUE", help="marks no event, or censoring")
     add("--time", default="", metavar="COLUMN", help="the length of follow-up")
     add("--time-unit", metavar="UNIT", help=f"of that column: {', '.join(DAYS_IN)}")
+    add("--start", default="", metavar="COLUMN", help="the time or date from which follow-up runs, if not 0")
     add("--horizon", metavar="TIME", help='as in "5 years"; by default, the model\'s own')
     add("--study", default="", metavar="COLUMN", help="names each patient's study or centre")
     add("--missing", choices=("impute", "complete"), help="impute missing predictors (default), or leave patients out")
     add("--imputations", type=int, metavar="N", help="how many (20)")
-    add = parser.add_argument_group("reading the files").add_argument
+    reading = parser.add_argument_group("reading the files")
+    add = reading.add_argument
     add("--sheet", default="", metavar="NAME", help="the sheet to read from each workbook")
     add("--header-row", type=int, metavar="N", help="the row that names the columns")
     add("--decimal", choices=(".", ","), default="", metavar="MARK", help="the decimal point or comma")
     add("--date-order", choices=("dmy", "mdy"), default="")
     add("--id", default="", metavar="COLUMN", help="tells patients apart")
+    add("--order-by", default="", metavar="COLUMN", help="the date or number that orders a patient's rows")
+    add("--long-form", metavar="TEST,RESULT", help="the two columns of a table with a row for each result")
+    add = reading.add_mutually_exclusive_group().add_argument
     add("--first-row", action="store_true", help="keep only the first row of each patient")
+    add("--combine-rows", action="store_true", help="make one row of each patient's: every column's first value")
+    add("--visit", metavar="COLUMN=VALUE", help="keep only this row of each patient")
 
 
 def sources_from(arguments: argparse.Namespace, models: Sequence[Model] = ()) -> tuple[Source, ...]:
     unit = time_unit(arguments.time_unit or "")
     if arguments.time_unit and unit is None:
         raise refusal("bad-arguments", f"--time-unit takes one of {', '.join(DAYS_IN)}.")
-    if arguments.first_row and not arguments.id:
-        raise refusal("bad-arguments", "--first-row needs the column that tells patients apart.", option="--id COLUMN")
+    if arguments.order_by and not (arguments.first_row or arguments.combine_rows):
+        raise refusal("bad-arguments", "--order-by goes with --first-row or --combine-rows.")
     specs: list[TableSpec] = []
     for path in arguments.data:
         spec = TableSpec(
@@ -69,6 +76,9 @@ def sources_from(arguments: argparse.Namespace, models: Sequence[Model] = ()) ->
             date_order=arguments.date_order,
             identifier=arguments.id,
             first_row_only=arguments.first_row,
+            order_by=arguments.order_by,
+            visit=_visit(arguments.visit),
+            combination=_combination(arguments),
         ).apart_from(specs)
         if spec in specs:
             raise refusal("bad-arguments", f"{path.name} is given twice, which would count its patients twice.")
@@ -81,9 +91,25 @@ def sources_from(arguments: argparse.Namespace, models: Sequence[Model] = ()) ->
         no_event=arguments.no_event,
         time=arguments.time,
         time_unit=unit,
+        start=arguments.start,
         study=arguments.study,
         models=models,
     )
+
+
+def _visit(text: str | None) -> Visit | None:
+    column, _, value = (part.strip() for part in (text or "").partition("="))
+    if text is not None and not (column and value):
+        raise refusal("bad-arguments", "--visit takes COLUMN=VALUE, as in period=1.")
+    return Visit(column=column, value=value) if text else None
+
+
+def _combination(arguments: argparse.Namespace) -> Combination | None:
+    if arguments.long_form is None:
+        return Combination() if arguments.combine_rows else None
+    if len(pair := names(arguments.long_form)) != 2 or not arguments.combine_rows:
+        raise refusal("bad-arguments", "--long-form goes with --combine-rows, and takes two columns, as in test,value.")
+    return Combination(test_column=pair[0], result_column=pair[1])
 
 
 def options_from(arguments: argparse.Namespace, defaults: Options | None = None) -> Options:

@@ -35,6 +35,13 @@ def is_missing(values: Values) -> Bools:
     return values.codes < 0 if isinstance(values, Categories) else np.isnan(values)
 
 
+def blanked(values: Values, rows: Bools) -> Values:
+    """Missing in these rows."""
+    if isinstance(values, Categories):
+        return Categories(np.where(rows, -1, values.codes), values.levels)
+    return np.where(rows, np.nan, values)
+
+
 def sort_key(values: Values) -> Floats:
     """Numbers that order patients the same way however the file ordered its rows or rounded its last digit."""
     if not isinstance(values, Categories):

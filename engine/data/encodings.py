@@ -74,6 +74,10 @@ def encoding_finding(file: str, chosen: str, sample: str) -> Finding:
     return remarks.findings[0]
 
 
+def is_unconfirmed(finding: Finding) -> bool:
+    return finding.code == ENCODING and finding.severity == "warning"
+
+
 def undecodable(file: str, chosen: str) -> InputError:
     message = f"The letters of {file} are in neither Unicode nor {_in_words(assumed_encoding(chosen))}."
     finding = encoding_finding(file, assumed_encoding(chosen), "")

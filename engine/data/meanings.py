@@ -115,6 +115,12 @@ def number_within(text: str, decimal: DecimalMark) -> tuple[float, str] | None:
     return None if number is None else (number, (match[2] or "").strip("*+† ").casefold())
 
 
+def is_headed(pattern: re.Pattern[str], heading: str) -> bool:
+    """Whether the pattern matches the whole of `patient id 2`, for the heading `PatientID_2`."""
+    words = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+    return bool(pattern.fullmatch(" ".join(words)))
+
+
 def names_identifier(name: str) -> bool:
     return bool(_IDENTIFIER_NAME.fullmatch(re.sub(r"[\W_]", "", name.lower())))
 

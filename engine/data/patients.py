@@ -1,195 +1,169 @@
-"""From records to patients: repeated identifiers, each patient's first row, and joins."""
+"""From records to patients: repeated identifiers, and which of a patient's rows to use."""
 
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
-from ..core.arrays import Categories, Floats, Ints, is_missing
+from ..core.arrays import Categories, Floats, is_missing
 from ..core.findings import Answers
-from ..core.words import counted, rows_listed
-from .cells import cell_text
-from .meanings import may_name_identifier, names_identifier
+from ..core.words import counted, quoted, rows_listed
+from .combining import Main, combined, long_form
+from .identifiers import (
+    RowGroups,
+    as_numbers,
+    centre_column,
+    constant_columns,
+    named_identifier,
+    repeating_identifier,
+    visit_column,
+)
+from .joins import needed_column
 from .remarks import Remarks
-from .spec import Join, TableSpec
-from .table import Column, RowsLeftOut, Table
+from .spec import Combination, TableSpec, Visit
+from .table import Column, Table
 
-_GLANCE = 20_000
-_MOST_CENTRES = 30
-
-
-def likely_identifier(table: Table) -> str:
-    named = (column for column in table.columns if names_identifier(column.name))
-    numbered = (column for column in table.columns if may_name_identifier(column.name) and _is_mostly_distinct(column))
-    return next((column.name for column in chain(named, numbered)), "")
+_REPEATED = "repeated-identifier"
+_VISIT = "visit:"
+_MOST_VISITS_OFFERED = 5
 
 
-def _is_mostly_distinct(column: Column) -> bool:
-    """ "Hospital No" may number the patients or the hospitals."""
-    first = _patients(column)[:_GLANCE]
-    return len(np.unique(first[~np.isnan(first)])) > max(len(first) / 2, _MOST_CENTRES)
-
-
-def one_row_each(table: Table, spec: TableSpec, answers: Answers, *, for_join: bool = False) -> Table:
-    """Keeps each patient's first row if told to, and otherwise asks about identifiers that repeat."""
+def one_row_each(table: Table, spec: TableSpec, answers: Answers, main: Main | None = None) -> Table:
+    """Does as told with identifiers that repeat, and otherwise asks. `main` is given for a table to be joined."""
     remarks = Remarks(spec.name, answers)
-    name = spec.identifier or likely_identifier(table)
-    is_needed = bool(spec.identifier) or spec.first_row_only or for_join
-    identifier = _needed(table, name, "identifies patients", remarks) if is_needed else table.find(name)
-    if identifier is not None:
-        table = replace(table, layout=replace(table.layout, identifier=identifier.name))
-        table = _without_repeats(table, identifier, spec, remarks, for_join=for_join)
+    if identifier := _identifier(table, spec, remarks, main):
+        table = _without_repeats(table.with_layout(identifier=identifier.name), identifier, spec, remarks, main)
     return replace(table, findings=(*table.findings, *remarks.findings))
 
 
-def _needed(table: Table, name: str, purpose: str, remarks: Remarks) -> Column | None:
-    """A column on which the choice of rows rests, so that its open questions are the whole table's."""
-    column = table.find(name) if name else None
-    if column is None:
-        lack = f'has no column "{name}"' if name else "needs a column"
-        remarks.tell("no-such-column", "error", f"{table.name} {lack} that {purpose}. Choose one on the Data page.")
+def _identifier(table: Table, spec: TableSpec, remarks: Remarks, main: Main | None) -> Column | None:
+    """One that repeats comes first, since a unique one may number the admissions."""
+    found = None
+    if not spec.identifier:
+        named = named_identifier(table)
+        is_settled = named is not None and (main is not None or len(RowGroups.of(as_numbers(named)).follows) > 0)
+        found = named if is_settled else repeating_identifier(table, spec.study_column) or named
+    if spec.identifier or spec.first_row_only or spec.combination or spec.visit or main:
+        return needed_column(table, found.name if found else spec.identifier, "identifies patients", remarks, "--id")
+    return found
+
+
+def _without_repeats(table: Table, identifier: Column, spec: TableSpec, remarks: Remarks, main: Main | None) -> Table:
+    groups = RowGroups.of(as_numbers(identifier))
+    is_told = spec.first_row_only or spec.combination or spec.visit
+    if len(groups.follows) and (is_told or remarks.answer(_REPEATED) != "all"):
+        table, groups = _within_centres(table, identifier, groups, spec, remarks)
+    if len(groups.follows) and (column := visit_column(table, groups, identifier)):
+        rows = np.unique(as_numbers(column), return_index=True)[1]
+        table = table.with_layout(visits=tuple((column.name, column.text(row)) for row in rows))
+    if len(groups.follows) and not is_told and not remarks.blocked_by("centre-numbering"):
+        spec = _as_answered(table, identifier, groups, spec, remarks, main)
+    if spec.visit:
+        return _at_visit(table, groups, spec.visit, remarks)
+    if spec.first_row_only or spec.combination:
+        order = _order(table, spec, remarks)
+        groups = groups if order is None else RowGroups.of(groups.keys, order)
+        _point_out_undated(table, groups, order, spec, remarks)
+        if spec.combination:
+            return combined(table, groups, spec, remarks, main)
+        return table.take(np.delete(np.arange(len(table)), groups.later), "Not the patient's first row")
+    return table
+
+
+def _within_centres(
+    table: Table, identifier: Column, groups: RowGroups, spec: TableSpec, remarks: Remarks
+) -> tuple[Table, RowGroups]:
+    """Patient 1 of one centre is seldom patient 1 of another, but a patient may be transferred."""
+    centre = centre_column(table, spec.study_column, identifier)
+    local = groups.within(centre) if centre else groups
+    if centre is None or len(local) == len(groups):
+        return table, groups
+    firsts = np.delete(local.ranked, local.follows)
+    once_each = np.full(len(table), np.nan)
+    once_each[firsts] = groups.keys[firsts]
+    outside_largest = len(firsts) - np.unique(as_numbers(centre)[firsts], return_counts=True)[1].max()
+    if constant_columns(table, RowGroups.of(once_each), identifier, centre):
+        assumed, words = "same", "They are taken as the same patients, since their other columns agree."
+    elif len(local) - len(groups) > outside_largest / 2:
+        assumed, words = "different", "Each is taken to number its own patients."
     else:
-        remarks.findings += [finding for finding in column.findings if finding.blocks]
-    return column
+        assumed, words = "", "Are those the same patients?"
+    answer = remarks.ask(
+        "centre-numbering",
+        f"In {table.name} some values of {quoted(identifier.name)} occur in more than one {quoted(centre.name)}.",
+        words,
+        {"different": "Different patients: each numbers its own", "same": "The same patients, seen in several"},
+        assumed=assumed,
+    )
+    return (table.with_layout(centre=centre.name), local) if answer == "different" else (table, groups)
 
 
-def _without_repeats(table: Table, identifier: Column, spec: TableSpec, remarks: Remarks, *, for_join: bool) -> Table:
-    patients = _patients(identifier)
-    order = _order(table, spec, remarks)
-    ranked = np.argsort(patients, kind="stable") if order is None else np.lexsort((order, patients))
-    # NaN equals nothing, so rows without an identifier all stay.
-    later = np.sort(ranked[1:][patients[ranked[1:]] == patients[ranked[:-1]]])
-    if not len(later):
-        return table
-    if not spec.first_row_only:
-        choices = {"first": "Keep each patient's first row in the file"}
-        if not for_join:
-            choices["all"] = "Keep every row as a patient of its own"
-        message = (
-            f'In {table.name} the identifier "{identifier.name}" repeats: {rows_listed(table.row_numbers[later])} '
-            f"{'has' if len(later) == 1 else 'have'} one that came before."
-        )
-        question = "Which rows should be used? On the Data page you can also keep the earliest by a date."
-        if not for_join:
-            question = f"If each centre numbers its own patients, keep every row. {question}"
-        examples = dict.fromkeys(identifier.text(row) for row in later[:6])
-        if remarks.ask("repeated-identifier", message, question, choices, examples=examples) != "first":
-            return table
-    if order is not None and (undated := np.isnan(order[later])).any():
-        message = (
-            f'In {table.name}, "{spec.order_by}" is missing in {rows_listed(table.row_numbers[later[undated]])}. '
-            "A row without it counts as later than the patient's other rows."
-        )
-        remarks.tell("undated-rows", "warning", message)
-    kept = np.delete(np.arange(len(table)), later)
-    return replace(
-        table,
-        columns=tuple(column.take(kept) for column in table.columns),
-        row_numbers=table.row_numbers[kept],
-        left_out=(*table.left_out, RowsLeftOut("Not the patient's first row", table.row_numbers[later])),
+def _as_answered(
+    table: Table, identifier: Column, groups: RowGroups, spec: TableSpec, remarks: Remarks, main: Main | None
+) -> TableSpec:
+    later, visits = groups.later, {f"{_VISIT}{value}": (column, value) for column, value in table.layout.visits}
+    choices = {"first": "Keep each patient's first row in the file"}
+    if _gains_by_combining(table, groups) or remarks.answer(_REPEATED) == "combine":
+        choices["combine"] = "Combine each patient's rows into one"
+    for key, (column, value) in list(visits.items())[:_MOST_VISITS_OFFERED]:
+        choices[key] = f"Keep the rows where {column} is {value}"
+    if main is None:
+        choices["all"] = "Keep every row as a patient of its own"
+    answer = remarks.ask(
+        _REPEATED,
+        f"{table.name} has {len(table):,} rows, but seems to hold {counted(len(groups), 'patient')}. "
+        f"{quoted(identifier.name)} repeats: {rows_listed(table.row_numbers[later])} "
+        f"{'has' if len(later) == 1 else 'have'} a value that came before.",
+        "Which rows should be used? The Rows tab of the Data page has more ways, such as the earliest by a date.",
+        choices,
+        examples=dict.fromkeys(identifier.text(row) for row in later[:6]),
+        option="" if main else "--first-row, --combine-rows or --visit",
+    )
+    return spec.replace(
+        first_row_only=answer == "first",
+        combination=Combination() if answer == "combine" else None,
+        visit=Visit(column=visits[answer][0], value=visits[answer][1]) if answer in visits else None,
+        order_by="",
     )
 
 
-def _patients(identifier: Column) -> Floats:
-    """A number for each patient, and NaN where the identifier is missing."""
-    values = identifier.values
-    return np.where(values.codes < 0, np.nan, values.codes) if isinstance(values, Categories) else values
+def _gains_by_combining(table: Table, groups: RowGroups) -> bool:
+    before, after = groups.ranked[groups.follows - 1], groups.ranked[groups.follows]
+    gaps = (is_missing(column.values) for column in table.columns)
+    return any((gap[before] & ~gap[after]).any() for gap in gaps) or long_form(table, groups, Combination()) is not None
+
+
+def _at_visit(table: Table, groups: RowGroups, visit: Visit, remarks: Remarks) -> Table:
+    column = needed_column(table, visit.column, "names the visits", remarks, "--visit")
+    if column is None:
+        return table
+    _, rows, positions = np.unique(as_numbers(column), return_index=True, return_inverse=True)
+    kept = np.flatnonzero(np.array([column.text(row).casefold() == visit.value.casefold() for row in rows])[positions])
+    at, twice = f"{column.name} is {visit.value}", RowGroups.of(groups.keys[kept]).later
+    if not len(kept) or len(twice):
+        fault = f"a patient's second such row in {rows_listed(table.row_numbers[kept[twice]])}" if len(kept) else "none"
+        message = f"Of the rows where {at}, {table.name} has {fault}. Choose another visit, or combine the rows."
+        remarks.tell("visit-not-one-row", "error", message)
+        return table
+    if absent := len(groups) - len(kept):
+        message = f"{table.name} has no row where {at} for {counted(absent, 'patient')} of {len(groups):,}."
+        remarks.tell("visit-missed", "warning", message)
+    return table.take(kept, f"Not a row where {at}").with_layout(visit=column.name)
 
 
 def _order(table: Table, spec: TableSpec, remarks: Remarks) -> Floats | None:
-    column = (
-        _needed(table, spec.order_by, "orders the rows", remarks) if spec.first_row_only and spec.order_by else None
-    )
+    column = needed_column(table, spec.order_by, "orders the rows", remarks, "--order-by") if spec.order_by else None
     if column is not None and isinstance(column.values, Categories):
         message = f'"{column.name}" in {table.name} holds text, so it cannot say which row is first. Choose a date.'
         remarks.tell("order-not-a-date", "error", message)
     return None if column is None or isinstance(column.values, Categories) else column.values
 
 
-def suggested_join(table: Table, other: Table, spec: TableSpec) -> Join:
-    """By the identifiers, or failing those by the first column that the two share. The user sees it, and the counts."""
-    shared = next((column.name for column in table.columns if other.find(column.name)), "")
-    key = table.layout.identifier or shared
-    namesake = other.find(key)
-    return Join(table=spec.replace(identifier=namesake.name if namesake else other.layout.identifier), key=key)
-
-
-def joined_name(table: Table, join: Join, name: str) -> str:
-    """A joined column whose name is taken gains that of its sheet or file."""
-    while table.find(name):
-        name += joined_suffix(join)
-    return name
-
-
-def joined_suffix(join: Join) -> str:
-    return f" ({join.table.sheet or join.table.file_name})"
-
-
-def with_joined(table: Table, other: Table, join: Join) -> Table:
-    """Every patient stays, with missing values where the other table has no row."""
-    remarks = Remarks(f"{table.name}+{other.name}", {})
-    key = _needed(table, join.key, f"links it to {other.name}", remarks)
-    other_key = other.find(other.layout.identifier) if other.layout.identifier else None
-    added: list[Column] = []
-    if key is not None and other_key is not None:
-        partners = _partners(key, other_key)
-        unused = np.ones(len(other), bool)
-        unused[partners[partners >= 0]] = False
-        _count_unmatched(table, other, partners, int(unused.sum()), remarks)
-        added = [
-            replace(column.take(partners), name=joined_name(table, join, column.name))
-            for column in other.columns
-            if column is not other_key
-        ]
-        if unused.any():
-            strays = RowsLeftOut(f"No such patient in {table.name}", other.row_numbers[unused])
-            other = replace(other, left_out=(*other.left_out, strays))
-    return replace(
-        table,
-        columns=(*table.columns, *added),
-        fingerprints=tuple(dict.fromkeys((*table.fingerprints, *other.fingerprints))),
-        findings=(*table.findings, *other.findings, *remarks.findings),
-        joined=(*table.joined, other),
-    )
-
-
-def _partners(key: Column, other_key: Column) -> Ints:
-    """For each patient, the other table's row with that identifier, or -1."""
-    mine, theirs = key.values, other_key.values
-    if isinstance(mine, Categories) or isinstance(theirs, Categories):
-        numbering: dict[str, float] = {}
-        mine, theirs = _numbered(key, numbering), _numbered(other_key, numbering)
-    if not len(theirs):
-        return np.full(len(mine), -1)
-    ranked = np.argsort(theirs, kind="stable")
-    nearest = ranked[np.searchsorted(theirs[ranked], mine).clip(max=len(theirs) - 1)]
-    return np.where(theirs[nearest] == mine, nearest, -1)
-
-
-def _numbered(column: Column, numbering: dict[str, float]) -> Floats:
-    """Letter case and the leading zeros that a spreadsheet drops make no difference."""
-    if isinstance(column.values, Categories):
-        texts, codes = list(column.values.levels), column.values.codes
-    else:
-        numbers, codes = np.unique(column.values, return_inverse=True)
-        texts = [cell_text(number) for number in numbers.tolist()]
-    keys = (text.lstrip("0") if text.isdecimal() else text.casefold() for text in texts)
-    lookup = np.array([*(numbering.setdefault(key, len(numbering)) for key in keys), np.nan])
-    return np.where(is_missing(column.values), np.nan, lookup[codes])
-
-
-def _count_unmatched(table: Table, other: Table, partners: Ints, unused: int, remarks: Remarks) -> None:
-    alone = np.flatnonzero(partners < 0)
-    if len(alone) == len(table):
+def _point_out_undated(
+    table: Table, groups: RowGroups, order: Floats | None, spec: TableSpec, remarks: Remarks
+) -> None:
+    if order is not None and (undated := np.isnan(order[later := groups.later])).any():
         message = (
-            f"No identifier in {table.name} occurs in {other.name}. Check the two columns by which they are joined."
+            f'In {table.name}, "{spec.order_by}" is missing in {rows_listed(table.row_numbers[later[undated]])}. '
+            "A row without it counts as later than the patient's other rows."
         )
-        remarks.tell("nothing-joined", "error", message)
-        return
-    matched = f"{len(table) - len(alone):,} of {counted(len(table), 'patient')}"
-    message = f"{matched} in {table.name} matched a row of {other.name}."
-    if len(alone):
-        message += f" Its columns are missing for the other {len(alone):,} ({rows_listed(table.row_numbers[alone])})."
-    if unused:
-        message += f" {counted(unused, 'row')} of {other.name} matched no patient."
-    remarks.tell("joined", "warning" if len(alone) else "note", message)
+        remarks.tell("undated-rows", "warning", message)

@@ -12,8 +12,16 @@ class Remarks:
     answers: Answers
     findings: list[Finding] = field(default_factory=list)
 
-    def tell(self, code: str, severity: Severity, message: str) -> None:
-        self.findings.append(Finding(code=code, severity=severity, message=message, subject=self.subject))
+    def tell(self, code: str, severity: Severity, message: str, option: str = "") -> None:
+        finding = Finding(code=code, severity=severity, message=message, subject=self.subject, option=option)
+        self.findings.append(finding)
+
+    def answer(self, code: str) -> str:
+        """What the user has said, whether or not it is asked."""
+        return self.answers.get(f"{code}:{self.subject}", "")
+
+    def blocked_by(self, code: str) -> bool:
+        return any(finding.code == code and finding.blocks for finding in self.findings)
 
     def ask(
         self,

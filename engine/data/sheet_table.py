@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -48,15 +49,19 @@ def read_table(sheets: Sequence[RawSheet], spec: TableSpec, answers: Answers, pr
     columns: list[Column] = []
     for position, share in progress.part(0.4, 1).each(list(names)):
         column = read_column(names[position], replace(cells.pop(position), progress=share), conventions)
+        column = replace(column, reread=partial(_reread, sheet.columns[position], rows, conventions))
         doubt = doubts.get(position)
         columns.append(replace(column, findings=(*doubt.findings, *column.findings)) if doubt else column)
     if len(columns) == 1 and sheet.delimiter and len(columns[0].name.split()) > 3:
         remarks.tell("one-column", "warning", f"{spec.name} was read as a single column. Check its separator.")
-    layout = Layout(
-        sheet.name, header.row, sheet.delimiter, spec.decimal or conventions.decimal, top_rows=_top_rows(sheet)
-    )
+    decimal, kinds = spec.decimal or conventions.decimal, tuple((column.name, column.kind) for column in columns)
+    layout = Layout(sheet.name, header.row, sheet.delimiter, decimal, columns=kinds, top_rows=_top_rows(sheet))
     findings = (*sheet.findings, *remarks.findings)
     return Table(spec.name, tuple(columns), rows + 1, left_out=tuple(left_out), findings=findings, layout=layout)
+
+
+def _reread(raw: RawColumn, rows: Ints, conventions: Conventions, name: str, chosen: Ints) -> Column:
+    return read_column(name, Distinct.of(replace(raw, label=""), rows[chosen], Progress()), conventions)
 
 
 def _chosen_sheet(sheets: Sequence[RawSheet], spec: TableSpec, remarks: Remarks) -> RawSheet:

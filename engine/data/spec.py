@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from ..core.duration import Duration
 from ..core.frozen import Frozen
 from .cells import cell_text
 from .numbers import DecimalMark
@@ -28,6 +29,34 @@ class Join(Frozen):
     key: str
 
 
+class Visit(Frozen):
+    """Of each patient's rows, the one with this value in this column."""
+
+    column: str
+    value: str
+
+
+class Period(Frozen):
+    """The time around a patient's start in which values count. With None it ends, on that side, at the start."""
+
+    start_column: str = ""
+    """A date, which for a joined table may be the main table's. Empty for that of the patient's first row."""
+    before: Duration | None = None
+    after: Duration | None = None
+
+
+class Combination(Frozen):
+    """Makes one row of a patient's several. An answer about one column overrides `take`."""
+
+    take: Literal["first", "last"] = "first"
+    """Which of a column's recorded values."""
+    period: Period | None = None
+    """It goes by the dates in `TableSpec.order_by`."""
+    test_column: str | None = None
+    """In a table with a row for each result, it names the test. None finds it by its heading, and "" is none."""
+    result_column: str = ""
+
+
 class TableSpec(Frozen):
     path: str
     sheet: str = ""
@@ -44,7 +73,11 @@ class TableSpec(Frozen):
     first_row_only: bool = False
     order_by: str = ""
     """The date or number that says which of a patient's rows is the first. Empty for the file's order."""
+    visit: Visit | None = None
+    combination: Combination | None = None
     joins: tuple[Join, ...] = ()
+    study_column: str = Field(default="", exclude=True)
+    """That of its source, which sets it. Each study may number its own patients."""
 
     @property
     def file_name(self) -> str:

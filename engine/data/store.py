@@ -9,16 +9,20 @@ from threading import RLock
 from ..core.findings import Answers, refusal
 from ..core.held_files import held_file
 from ..core.progress import Progress
+from .combining import Main
 from .encodings import ENCODING, chosen_encoding
 from .formats import explaining_failure, fingerprint, is_open_elsewhere
+from .joins import joined_suffix, with_joined
 from .limits import MOST_CELLS
-from .patients import joined_suffix, one_row_each, with_joined
+from .patients import one_row_each
 from .raw import RawSheet
 from .reading import read_sheets
 from .remarks import Remarks
 from .sheet_table import read_table, sheets_with_tables
 from .spec import Join, TableSpec
+from .stacked import unstacked
 from .table import Fingerprint, Table
+from .weights import unweighted
 
 _READING_SHARE = 0.85
 
@@ -95,7 +99,7 @@ class TableStore:
         self._files[spec.path] = file
         return file
 
-    def _build(self, spec: TableSpec, answers: Answers, progress: Progress, *, for_join: bool = False) -> Table:
+    def _build(self, spec: TableSpec, answers: Answers, progress: Progress, main: Main | None = None) -> Table:
         file = self._file(spec, answers, progress.silent())
         own = 1 / (1 + len(spec.joins))
         table = read_table(file.sheets, spec, answers, progress.part(0, own))
@@ -104,11 +108,11 @@ class TableStore:
             message = f"{spec.file_name} seems to be open in Excel or LibreOffice. Only what has been saved is read."
             remarks.tell("file-open", "note", message)
         table = replace(table, fingerprints=(file.fingerprint,), findings=tuple(remarks.findings))
-        table = one_row_each(table, spec, answers, for_join=for_join)
+        table = one_row_each(unstacked(table, answers), spec, answers, main)
         for join, share in progress.part(own, 1).each(spec.joins):
-            other = self._build(_inheriting(spec, table, join), answers, share, for_join=True)
+            other = self._build(_inheriting(spec, table, join), answers, share, Main(table, join.key))
             table = with_joined(table, other, join)
-        return table
+        return table if main else unweighted(table, answers)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
@@ -132,4 +136,4 @@ def _inheriting(spec: TableSpec, table: Table, join: Join) -> TableSpec:
         for column in spec.columns
         if not table.find(column.name)
     )
-    return join.table.replace(columns=(*inherited, *join.table.columns))
+    return join.table.replace(columns=(*inherited, *join.table.columns), study_column=table.layout.centre)

@@ -1,9 +1,9 @@
 """A table of patients in memory."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -45,24 +45,26 @@ class Column:
 
     def __getstate__(self) -> dict[str, object]:
         """A copy for a worker process goes without the cells as they were written, which only the screen needs."""
-        return {**self.__dict__, "written": None}
+        return {**self.__dict__, "written": None, "reread": None}
+
+    imputed: tuple[Values, ...] = ()
+    """Its values in each imputation that the file stacks, if they differ. `values` are then missing there."""
+    doubt: Finding | None = None
+    """What was assumed of it, as the question to ask if it is to be an outcome."""
+    reread: "Callable[[str, Ints], Column] | None" = field(default=None, repr=False)
+    """Reads some of its rows as a column of their own, under a new name."""
 
     def take(self, rows: Ints) -> "Column":
         """These rows, with a missing value for each -1."""
-        values: Values
-        if isinstance(self.values, Categories):
-            codes = np.append(self.values.codes, np.int32(-1))[rows]
-            used = np.bincount(codes + 1, minlength=len(self.values.levels) + 1)[1:] > 0
-            renumbered = np.append(np.cumsum(used) - 1, -1).astype(np.int32)
-            values = Categories(renumbered[codes], tuple(compress(self.values.levels, used)))
-        else:
-            values = np.append(self.values, np.nan)[rows]
-        written = self.written
+        values, *imputed = _taken((self.values, *self.imputed), rows)
+        written, reread = self.written, self.reread
         return replace(
             self,
             values=values,
+            imputed=tuple(imputed),
             flagged=None if self.flagged is None else np.append(self.flagged, False)[rows],
             written=lambda row: written(rows[row]) if written and rows[row] >= 0 else "",
+            reread=(lambda name, chosen: reread(name, rows[chosen])) if reread else None,
         )
 
     def text(self, row: int) -> str:
@@ -72,6 +74,17 @@ class Column:
             return self.values.levels[code] if code >= 0 else ""
         value = float(self.values[row])
         return cell_text(from_days(value) if self.kind == "date" else value)
+
+
+def _taken(copies: Sequence[Values], rows: Ints) -> list[Values]:
+    """Categories keep the levels that any of the copies still has."""
+    if not isinstance(copies[0], Categories):
+        return [np.append(values, np.nan)[rows] for values in copies if not isinstance(values, Categories)]
+    levels = copies[0].levels
+    codes = [np.append(values.codes, np.int32(-1))[rows] for values in copies if isinstance(values, Categories)]
+    used = np.bincount(np.concatenate(codes) + 1, minlength=len(levels) + 1)[1:] > 0
+    renumbered, kept = np.append(np.cumsum(used) - 1, -1).astype(np.int32), tuple(compress(levels, used))
+    return [Categories(renumbered[each], kept) for each in codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +103,14 @@ class Layout:
     """Empty unless it is a text file."""
     decimal: str = ""
     identifier: str = ""
+    centre: str = ""
+    """The column within whose values the identifier is unique, if it is not so throughout."""
+    visits: tuple[tuple[str, str], ...] = ()
+    """Where patients have several rows: each visit's column and value."""
+    visit: str = ""
+    """The column by which one visit was chosen."""
+    columns: tuple[tuple[str, ColumnKind], ...] = ()
+    """The sheet's own, before any are joined or spread."""
     top_rows: tuple[str, ...] = field(default=(), repr=False)
     """How each of the sheet's first rows begins, for choosing the header."""
 
@@ -104,12 +125,37 @@ class Table:
     left_out: tuple[RowsLeftOut, ...] = ()
     findings: tuple[Finding, ...] = ()
     """About the table as a whole: a question or an error here stops any analysis of it."""
+    footnotes: tuple[str, ...] = ()
+    """To stand under every result."""
     layout: Layout = Layout()
     joined: tuple["Table", ...] = ()
     """The tables whose columns were added, each with its own rows left out."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @property
+    def imputations(self) -> int:
+        """How many the file stacks."""
+        return max((len(column.imputed) for column in self.columns), default=0)
+
+    def imputation(self, number: int) -> "Table":
+        """As completed by one of them, from 0."""
+        completed = (replace(each, values=each.imputed[number]) if each.imputed else each for each in self.columns)
+        return replace(self, columns=tuple(completed))
+
+    def take(self, rows: Ints, reason: str) -> "Table":
+        """These rows, with the rest left out for this reason."""
+        others = np.delete(self.row_numbers, rows)
+        return replace(
+            self,
+            columns=tuple(column.take(rows) for column in self.columns),
+            row_numbers=self.row_numbers[rows],
+            left_out=(*self.left_out, RowsLeftOut(reason, others)) if len(others) else self.left_out,
+        )
+
+    def with_layout(self, **changes: Any) -> "Table":
+        return replace(self, layout=replace(self.layout, **changes))
 
     def find(self, name: str) -> Column | None:
         """The column of this name, whatever the letter case."""

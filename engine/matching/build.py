@@ -19,6 +19,7 @@ from .needs import Need
 from .outcome import UNKNOWN
 from .outcome_choice import outcome_called
 from .spec import Source, Subgrouping
+from .stacked import imputations_in, split_copies
 from .steps import Band, Reading, band_names
 from .variable import all_missing
 
@@ -54,9 +55,13 @@ def build_cohort(
     }
     raise_if_blocked(chain(findings, *own_findings.values()))
 
-    merger = Merger([len(patients) for patients in data.patients])
-    derivations = {need: merger.add(_readings(data, need)) for need in distinct}
-    variables = merger.finish()
+    # Merged as if they were further sources, the files' own imputations share one set of levels and derivations.
+    copies = [data, *map(data.imputation, range(imputations_in(data.patients)))]
+    merger = Merger([len(patients) for each in copies for patients in each.patients])
+    derivations = {
+        need: merger.add([reading for each in copies for reading in _readings(each, need, name)]) for need in distinct
+    }
+    variables, stacked = split_copies(merger.finish(), len(copies) - 1)
     outcomes = [found.outcome for found in data.outcome(name) if found.outcome]
     status = np.concatenate([each.status for each in outcomes])
     known = status != UNKNOWN
@@ -86,6 +91,7 @@ def build_cohort(
         ),
         findings=tuple(findings),
         within=next((each.within for each in outcomes if each.within), None),
+        stacked=tuple({name: _kept(values, known) for name, values in each.items()} for each in stacked),
     )
 
 
@@ -107,8 +113,10 @@ def _model_findings(
             yield from matched.findings
 
 
-def _readings(data: DataSet, need: Need) -> list[Reading | None]:
-    readings = [matched.reading for matched in data.variable(need)]
+def _readings(data: DataSet, need: Need, outcome: str) -> list[Reading | None]:
+    found = data.variable(need, outcome)
+    raise_if_blocked(finding for matched in found if matched.reading is None for finding in matched.findings)
+    readings = [matched.reading for matched in found]
     if any(readings):
         return readings
     return [Reading(need.name, all_missing(need, len(patients)), need.key) for patients in data.patients]
@@ -133,13 +141,13 @@ def _studies(data: DataSet, known: Bools) -> Categories:
 def _needs(
     data: DataSet, needs: Sequence[Need], derivations: dict[Need, Derivation], findings: tuple[Finding, ...]
 ) -> Needs:
+    of_the_files = (note for patients in data.patients for note in patients.table.footnotes)
+    of_the_variables = (note for need in needs for each in data.variable(need) for note in each.footnotes)
     return Needs(
         findings=findings,
         sources=tuple(dict.fromkeys(name for need in needs for name in derivations[need].sources)),
         derive=deriving({need.name: derivations[need] for need in needs}),
-        footnotes=tuple(
-            dict.fromkeys(note for need in needs for each in data.variable(need) for note in each.footnotes)
-        ),
+        footnotes=tuple(dict.fromkeys(chain(of_the_files, of_the_variables))),
     )
 
 

@@ -148,7 +148,10 @@ class MatchCheck:
 
     def is_ready(self, model: str, dataset: str) -> bool:
         data = self.datasets[dataset]
-        return not self._falls_out(model, data) and not self._blocking(model, data)
+        if self._falls_out(model, data) or self._blocking(model, data):
+            return False
+        variables = (zip(data.variable(need), data.patients, strict=True) for need in self.needs[model])
+        return not any(all(_gaps(*each).all() for each in sources) for sources in variables)
 
     def pair(self, model: str, dataset: str) -> PairCheck:
         data, name = self.datasets[dataset], self.outcomes[dataset][model]

@@ -1,6 +1,7 @@
 """The sources of one data set, read together."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -53,6 +54,13 @@ class DataSet:
         self._outcomes: dict[str | None, list[MatchedOutcome]] = {}
         self._variables: dict[Need, list[Matched]] = {}
         self._in_one: dict[tuple[Need, Patients], Matched] = {}
+
+    def imputation(self, number: int) -> "DataSet":
+        """The same patients and outcomes, as one of the files' imputations completed their variables."""
+        completed = copy(self)
+        completed.patients = [patients.imputation(number) for patients in self.patients]
+        completed._variables, completed._in_one = {}, {}
+        return completed
 
     def outcome(self, name: str | None) -> list[MatchedOutcome]:
         if name not in self._outcomes:

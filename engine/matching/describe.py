@@ -5,7 +5,7 @@ from ..core.words import counted, listed
 from ..formula.evaluation import level_key
 from .levels import BLANK
 from .notes import Notes
-from .outcome import meanings_of
+from .outcome import settled_meanings
 from .patients import Patients
 from .recipes import RECIPES
 from .spec import EventMatch, Meaning, OutcomeMatch
@@ -30,6 +30,11 @@ _PROBLEMS = {
     "file-unit": "Check the unit",
     "absent-level": "A level never occurs",
     "event-value": "Which value is the event?",
+    "event-code": "Which value is the event?",
+    "entry-time": "When does follow-up start?",
+    "item-values": "Is it a yes or no?",
+    "labels-reversed": "Is 1 a yes?",
+    "labelled-missing": "A missing-value code?",
     "other-statuses": "Values with no meaning",
     "time-unit": "Confirm the unit of time",
     "no-follow-up": "Choose the follow-up time",
@@ -120,13 +125,21 @@ def outcome_columns(match: OutcomeMatch) -> str:
 def outcome_in_brief(match: OutcomeMatch, patients: Patients) -> str:
     if not match.collected:
         return NOT_COLLECTED
-    first = match.events[0]
-    words = listed((event.column for event in match.events if not event.competes), "or")
-    if len(match.events) == 1 and (values := _meanings(first, patients).get("event")):
+    rivals = [event.column for event in match.events if _only_competes(event, patients)]
+    own = [event for event in match.events if not _only_competes(event, patients)]
+    words = listed((event.column for event in own), "or")
+    if len(own) == 1 and (values := _meanings(own[0], patients).get("event")):
         words += f" = {listed(values, 'or')}"
     if match.within:
-        return f"{words}, within {match.within}"
-    return f"{words}, at {first.time_column}" if first.time_column and len(match.events) == 1 else words
+        words += f", within {match.within}"
+    elif len(own) == 1 and own[0].time_column:
+        words += f", at {own[0].time_column}"
+    return f"{words}; {listed(rivals)} competing" if rivals else words
+
+
+def _only_competes(event: EventMatch, patients: Patients) -> bool:
+    meanings = _meanings(event, patients)
+    return event.competes or ("competing" in meanings and "event" not in meanings)
 
 
 def outcome_treatment(match: OutcomeMatch, patients: Patients, notes: Notes) -> str:
@@ -152,8 +165,10 @@ def _meanings(event: EventMatch, patients: Patients) -> dict[Meaning, list[str]]
     column = patients.table.find(event.column)
     levels = patients.levels(column) if column and column.kind != "date" else None
     values: dict[Meaning, list[str]] = {}
-    for value, meaning in zip(levels.levels, meanings_of(levels.levels, event), strict=True) if levels else ():
-        values.setdefault(meaning or "none", []).append(value)
+    if column and levels:
+        meanings = settled_meanings(column, levels.levels, event, patients.notes())
+        for value, meaning in zip(levels.levels, meanings, strict=True):
+            values.setdefault(meaning or "none", []).append(value)
     if blank := event.meanings.get(BLANK):
         values.setdefault(blank, []).append("blank")
     return values

@@ -6,14 +6,21 @@ A click can arrive just after Undo has taken its source away. A change to a sour
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from ..core.findings import InputError
+from ..core.findings import Answers, InputError
+from ..core.frozen import Frozen
 from ..core.words import folded
-from ..data.table import Table
-from ..formula.language import parse
+from ..data.table import Column, Table
+from ..formula.language import parse, quote_name, quote_text
 from .check import Cell
-from .spec import EventMatch, Matching, OutcomeMatch, Source, VariableMatch
+from .spec import EventMatch, Filter, Matching, OutcomeMatch, Source, VariableMatch
+from .vocabulary import concept_of, essence
 
 Sources: TypeAlias = tuple[Source, ...]
+
+_ON_CODING = (
+    *("event-code", "other-statuses", "blank-status", "blank-date", "blank-flag", "one-or-two", "which-sex"),
+    *("item-values", "unmatched-level", "risk-scale", "risk-or-survival"),
+)
 
 
 def with_matching(sources: Sequence[Source], name: str, change: Callable[[Matching], Matching]) -> Sources:
@@ -95,25 +102,44 @@ def not_collected(cell: Cell) -> VariableMatch | OutcomeMatch:
     return new_outcome(cell).replace(collected=False)
 
 
+def leaving_out(sources: Sequence[Source], name: str, column: Column, value: str) -> Sources:
+    """With an eligibility rule against the patients who have this value. Those who have none stay."""
+    written, subject = value if column.kind == "number" else quote_text(value), quote_name(column.name)
+    rule = Filter(formula=f"OR(ISBLANK({subject}), {subject} <> {written})", label=f"{column.name} is not {value}")
+    return with_matching(sources, name, lambda old: old.replace(filters=tuple(dict.fromkeys((*old.filters, rule)))))
+
+
 def reused(origin: Source, target: Source, table: Table, *, overwrite: bool = False) -> Source:
     """With all of `origin`'s matching that the target's table has the columns for.
 
-    What was not collected in one file may well be in another, so that is not carried over.
+    What was not collected there is not collected here either, unless a column here is named for it.
     """
 
     def has(*names: str) -> bool:
         return all(table.find(name) for name in names if name)
 
+    def is_named(*names: str) -> bool:
+        meanings = {concept_of(name) or essence(name) for name in names}
+        return any((concept_of(each.name, each.label) or essence(each.name)) in meanings for each in table.columns)
+
+    def is_free(own: Frozen | None, other: Frozen) -> bool:
+        return (
+            overwrite or own is None or _is_start_of(*(each.model_dump(exclude_defaults=True) for each in (own, other)))
+        )
+
     matching, spec = target.matching, target.table
     for outcome in origin.matching.outcomes:
         names = (name for event in outcome.events for name in (event.column, event.time_column))
-        free = overwrite or not target.matching.outcome(outcome.name)
-        if free and outcome.collected and has(*names, outcome.start_column, outcome.last_contact_column):
+        suits = has(*names, outcome.start_column, outcome.last_contact_column)
+        if is_free(target.matching.outcome(outcome.name), outcome) and (
+            suits if outcome.collected else not is_named(outcome.name)
+        ):
             matching = matching.with_outcome(outcome)
     for match in origin.matching.variables:
         columns = (match.column, match.on_date, *(flag.column for flag in match.flags), *_columns_in(match.formula))
-        free = overwrite or not target.matching.variable(match.name, match.model)
-        if free and match.how not in ("absent", "fixed") and not match.proxy and has(*columns):
+        is_lacking = match.how in ("absent", "fixed") or match.proxy
+        own = target.matching.variable(match.name, match.model)
+        if is_free(own, match) and has(*columns) and not (is_lacking and is_named(match.name)):
             matching = matching.with_variable(match)
     rules = (rule for rule in origin.matching.filters if rule not in matching.filters)
     # A rule is copied even without its columns: dropping it unseen would let ineligible patients in.
@@ -122,6 +148,21 @@ def reused(origin: Source, target: Source, table: Table, *, overwrite: bool = Fa
         for code in column.missing:
             spec = spec.with_missing(column.name, code)
     return target.replace(matching=matching, table=spec)
+
+
+def _is_start_of(own: object, other: object) -> bool:
+    """Whether a half-answered match says nothing that the other does not."""
+    if isinstance(own, dict) and isinstance(other, dict):
+        return all(value == "" or (key in other and _is_start_of(value, other[key])) for key, value in own.items())
+    if isinstance(own, tuple) and isinstance(other, tuple):
+        return len(own) <= len(other) and all(map(_is_start_of, own, other))
+    return own == other
+
+
+def reused_answers(answers: Answers, origin: str, target: str) -> dict[str, str]:
+    """Those on how a column is coded, for the source of the other name."""
+    own = ((code, key.removeprefix(f"{code}:{origin}/"), key) for key in answers for code in _ON_CODING)
+    return {f"{code}:{target}/{about}": answers[key] for code, about, key in own if about != key}
 
 
 def _columns_in(formula: str) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ def sources_from_options(
     no_event: Sequence[str] = (),
     time: str = "",
     time_unit: TimeUnit | None = None,
+    start: str = "",
     study: str = "",
     models: Sequence[Model] = (),
 ) -> tuple[Source, ...]:
@@ -32,6 +33,8 @@ def sources_from_options(
         raise refusal("two-meanings", "One value of the outcome cannot have two meanings.", option="--event")
     if competing and not time:
         raise refusal("competing-needs-time", "A competing event needs the follow-up time.", option="--time")
+    if start and not time:
+        raise refusal("start-needs-time", "The start of follow-up needs its end.", option="--time")
     risks = ((model.name, "--risk") for model in models if model.form == "risk")
     for other, option in ((time, "--time"), (study, "--study"), *risks):
         if other and folded(other) == folded(outcome):
@@ -40,7 +43,7 @@ def sources_from_options(
         raise refusal("same-file-twice", "One file is given twice, which would count its patients twice.")
     event = EventMatch(column=outcome, meanings=meanings, time_column=time, time_unit=time_unit)
     serves = tuple(dict.fromkeys(model.outcome for model in models if model.outcome))
-    matching = Matching(outcomes=(OutcomeMatch(name=outcome, events=(event,), serves=serves),))
+    matching = Matching(outcomes=(OutcomeMatch(name=outcome, events=(event,), serves=serves, start_column=start),))
     names = _names(specs)
     dataset = names[0] if len(names) == 1 else "All files"
     return tuple(

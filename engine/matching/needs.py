@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from ..core.lazy import lazy
-from ..core.words import folded
+from ..core.words import counted, folded
 from ..data.cells import cell_text
+from ..formula.language import parse
+from ..formula.tree import Name
 from ..models.model import Model, Variable, VariableKind
 from .units import FAMILIES, Unit, find_unit, unit_key
 from .vocabulary import Concept, Range, concept_of
@@ -31,6 +33,8 @@ class Need:
     label: str = ""
     model: str = ""
     """Set where the user matched it for this model alone."""
+    multiplied: Literal["", "coefficient", "points"] = ""
+    """For an undescribed number that is a term by itself, as a yes or no would be: what multiplies it."""
 
     @property
     def title(self) -> str:
@@ -39,7 +43,8 @@ class Need:
     @property
     def heading(self) -> str:
         """As in `Creatinine, mg/dL` or `Smoking, 3 levels`."""
-        detail = {"binary": "yes or no", "category": f"{len(self.targets)} levels", "risk": "risk"}.get(self.kind)
+        levels = counted(len(self.levels), "level") if self.levels else counted(len(self.tested), "named level")
+        detail = {"binary": "yes or no", "category": levels, "risk": "risk"}.get(self.kind)
         heading = ", ".join(filter(None, (self.title, detail or self.unit)))
         return f"{heading} ({self.model})" if self.model else heading
 
@@ -124,4 +129,16 @@ def need_of(model: Model, variable: Variable, *, alone: bool = False) -> Need:
         inferred=variable.inferred,
         label=variable.label,
         model=model.name if alone else "",
+        multiplied=_multiplier(model, variable),
     )
+
+
+def _multiplier(model: Model, variable: Variable) -> Literal["", "coefficient", "points"]:
+    if not variable.inferred or variable.kind != "number":
+        return ""
+    name = folded(variable.name)
+    formulas = (parse(term.expression) for equation in model.equations for term in equation.terms)
+    uses = [formula.tree for formula in formulas if name in map(folded, formula.variables)]
+    if not uses or not all(isinstance(tree, Name) for tree in uses):
+        return ""
+    return "points" if model.form == "score" and len(model.variables) > 1 else "coefficient"

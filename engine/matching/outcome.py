@@ -12,10 +12,12 @@ from ..core.lazy import lazy
 from ..core.words import counted, listed, quoted
 from ..data.table import Column
 from ..formula.evaluation import level_key
+from .entry import since_start
 from .levels import BLANK, by_level
 from .missing_codes import insist_on_codes
 from .notes import Notes, digest
 from .patients import Patients
+from .polarity import doubt_about_event
 from .spec import EventMatch, Meaning, OutcomeMatch
 from .steps import numbers
 from .vocabulary import words
@@ -85,6 +87,8 @@ def read_outcome(patients: Patients, match: OutcomeMatch, notes: Notes) -> Outco
     events = [(event, column) for event, column in zip(match.events, columns, strict=True) if column]
     if not match.events:
         notes.add("question", "no-outcome", match.name, "choose the column that holds the outcome.", option="--outcome")
+    ends = (patients.table.find(event.time_column) for event in match.events if event.time_column)
+    notes.extend(column.doubt for column in (*columns, *ends) if column and column.doubt)
     if notes.blocked:
         return None
     dated = [(event, column) for event, column in events if holds_dates(column, event, match)]
@@ -108,7 +112,7 @@ def holds_dates(column: Column, event: EventMatch, match: OutcomeMatch) -> bool:
     return column.kind == "date" or blank
 
 
-def meanings_of(levels: Sequence[str], event: EventMatch) -> list[Meaning | None]:
+def _meanings_of(levels: Sequence[str], event: EventMatch) -> list[Meaning | None]:
     """What each value means, where the user has said so or nothing else is possible."""
     keys = [level_key(level) for level in levels]
     given = by_level(event.meanings)
@@ -123,8 +127,12 @@ def meanings_of(levels: Sequence[str], event: EventMatch) -> list[Meaning | None
     return meanings
 
 
-def settled_meanings(levels: Sequence[str], event: EventMatch, notes: Notes) -> list[Meaning | None]:
-    meanings = meanings_of(levels, event)
+def settled_meanings(column: Column, levels: Sequence[str], event: EventMatch, notes: Notes) -> list[Meaning | None]:
+    meanings = _meanings_of(levels, event)
+    if all(meanings) and not event.meanings.keys() - {BLANK} and (doubt := doubt_about_event(column)):
+        choices = {"0": "0 is the event", "1": "1 is the event"}
+        value = notes.ask("event-code", column.name, f"{doubt}. Which value is the event?", choices, option="--event")
+        return [None if value is None else "event" if level == value else "none" for level in levels]
     unnamed = [level for level, meaning in zip(levels, meanings, strict=True) if not meaning]
     name = quoted(event.column)
     if not unnamed:
@@ -160,7 +168,7 @@ def _by_status(
         )
         notes.add("error", "not-a-status", column.name, message, option="--outcome")
         return None
-    codes = [MEANING_CODES[meaning or "unknown"] for meaning in settled_meanings(levels.levels, event, notes)]
+    codes = [MEANING_CODES[meaning or "unknown"] for meaning in settled_meanings(column, levels.levels, event, notes)]
     blank = event.meanings.get(BLANK)
     if blank is None and codes and 0 not in codes and not notes.blocked and is_missing(levels).any():
         message = f"every value in {quoted(column.name)} is an event, and the rest are blank. What does a blank mean?"
@@ -220,6 +228,9 @@ def _follow_up(patients: Patients, match: OutcomeMatch, event: EventMatch, notes
     if (values < 0).any():
         message = f"{name} holds negative times, in {patients.rows_in_words(values < 0)}. Correct them in the file."
         notes.add("error", "negative-time", column.name, message)
+    values = values if notes.blocked else since_start(patients, match, column, notes)
+    if column.time_unit:
+        return np.round(values * DAYS_IN[column.time_unit], 9)
     if event.time_unit is None:
         message = f"is {name} in hours, days, weeks, months or years?"
         notes.add("question", "time-unit", column.name, message, option="--time-unit")
@@ -243,7 +254,7 @@ def _follow_up(patients: Patients, match: OutcomeMatch, event: EventMatch, notes
 def _days_until(patients: Patients, match: OutcomeMatch, end: Column, notes: Notes) -> Floats | None:
     if not match.start_column:
         message = f"{quoted(end.name)} holds dates. Choose the date on which follow-up starts."
-        notes.add("question", "no-start-date", match.name, message)
+        notes.add("question", "no-start-date", match.name, message, option="--start")
         return None
     start = patients.dates(match.start_column, "the start of follow-up", notes)
     finish = patients.dates(end.name, "the end of follow-up", notes)

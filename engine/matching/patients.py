@@ -1,5 +1,6 @@
 """The eligible patients of one source, with their studies."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from ..core.arrays import Bools, Categories, Floats, Ints, Values, is_missing
 from ..core.findings import Answers
 from ..core.lazy import lazy
 from ..core.words import listed, quoted, rows_listed
+from ..data.encodings import is_unconfirmed
 from ..data.table import Column, Table
 from .cohort import Exclusion
 from .formulas import read_formula
@@ -18,6 +20,8 @@ from .spec import Filter, Source
 from .spread import commonest_unit, odd_ones, spreads
 
 MOST_STUDIES = 5000
+# With more studies than this for each patient, they are patients and not studies.
+_MOST_ALONE, _FEW_STUDIES = 0.75, 10
 _SAMPLED_FROM_EACH = 300
 _SAMPLED_IN_ALL = 50_000
 
@@ -65,6 +69,12 @@ class Patients:
     def rows_read(self) -> int:
         return len(self) + sum(exclusion.patients for exclusion in self.exclusions)
 
+    def imputation(self, number: int) -> "Patients":
+        """The same patients, as one of the file's imputations completed them."""
+        completed = copy(self)
+        completed.table, completed._values, completed._levels = self.table.imputation(number), {}, {}
+        return completed
+
     def notes(self) -> Notes:
         return Notes(self.source.name, self._answers)
 
@@ -73,10 +83,17 @@ class Patients:
         column = self.table.find(name) if name else None
         if column is None:
             cause = f"there is no column called {quoted(name)} for" if name else "no column has been chosen for"
-            notes.add("question", "no-column", name or purpose, f"{cause} {purpose}. Choose one.", option=option)
+            self.ask_for_column("no-column", name or purpose, f"{cause} {purpose}. Choose one.", notes, option)
         else:
             notes.extend(column.findings)
         return column
+
+    def ask_for_column(self, code: str, about: str, message: str, notes: Notes, option: str) -> None:
+        """A heading that was read in the wrong encoding matches no name."""
+        doubt = next(filter(is_unconfirmed, self.table.findings), None)
+        if doubt and not all(column.name.isascii() for column in self.table.columns):
+            message, option = f"{message} {doubt.message}", " or ".join(filter(None, (doubt.option, option)))
+        notes.add("question", code, about, message, option=option)
 
     def values(self, column: Column) -> Values:
         if column not in self._values:
@@ -126,11 +143,15 @@ class Patients:
         column = self.column(name, "the study", self.table_notes, option="--study") if name else None
         if column:
             studies = few_levels(column.values, MOST_STUDIES)
-            if studies is not None:
+            known = np.count_nonzero(~is_missing(column.values))
+            if studies is not None and len(studies.levels) <= max(_MOST_ALONE * known, _FEW_STUDIES):
                 # Centre 1 of one file is seldom centre 1 of another.
                 prefix = "" if sole else f"{self.source.name}: "
                 return Categories(studies.codes, tuple(prefix + level for level in studies.levels))
-            message = f"{quoted(name)} has over {MOST_STUDIES:,} different values. Choose the column of the centre."
+            cause = f"over {MOST_STUDIES:,} different values"
+            if studies is not None:
+                cause = "another value in nearly every row, so it may identify patients, and results would print it"
+            message = f"{quoted(name)} has {cause}. As the study column, choose that of the centre, or none."
             self.table_notes.add("error", "too-many-studies", name, message, option="--study")
         return Categories(np.zeros(len(self.table), dtype=np.int32), (self._own_label,))
 

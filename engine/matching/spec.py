@@ -1,9 +1,9 @@
 """What the user has said about each table: its study, its outcomes, its variables and who is eligible."""
 
 from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..core.duration import Duration, TimeUnit
 from ..core.frozen import Frozen
@@ -144,6 +144,12 @@ class Source(Frozen):
     table: TableSpec
     study_column: str = ""
     matching: Matching = Field(default_factory=Matching)
+
+    @model_validator(mode="after")
+    def _share_study_column(self) -> Self:
+        if self.table.study_column != self.study_column:
+            self.__dict__["table"] = self.table.replace(study_column=self.study_column)
+        return self
 
 
 class Subgrouping(Frozen):

@@ -9,21 +9,21 @@ from math import isinf
 from ..core.arrays import Categories
 from ..core.findings import InputError
 from ..core.progress import Progress
-from ..core.words import folded, listed
-from ..data.numbers import parse_number
+from ..core.words import listed
 from ..data.table import Column
 from ..formula.evaluation import level_key
 from ..models.bands import band_interval
 from .check import Cell, MatchCheck
-from .coding import known_targets
 from .edits import new_outcome
-from .needs import OTHER, Need
+from .level_suggestions import by_likeness, by_synonyms
+from .needs import Need
+from .outcome_names import name_fit
 from .patients import Patients
 from .recipes import RECIPES
 from .spec import EventMatch, OutcomeMatch, Recoding, Source, VariableMatch
 from .spread import Spread, fits, likely_units, overall
 from .variable import Matched, is_ingredient, level_words
-from .vocabulary import LEVEL_SYNONYMS, SEXES, Concept, concept_of, essence, words
+from .vocabulary import Concept, concept_of, essence, words
 
 _MOST = 3
 _OUTCOME_WORDS = frozenset({"outcome", "status", "event", "endpoint", "died", "dead", "death"})
@@ -93,7 +93,7 @@ def _variables(need: Need, columns: _Columns, sources: Sequence[Source]) -> list
     def offer(column: Column, reason: str, *, sure: bool) -> Suggestion:
         match = VariableMatch(name=need.name, model=need.model, column=column.name)
         levels = columns.patients.levels(column) if need.targets or need.inferred else None
-        recoding = _by_synonyms(need, levels.levels) if levels else None
+        recoding = by_synonyms(need, levels.levels) if levels else None
         spread = columns.spread(column) if need.own_unit and need.typical(need.own_unit) else None
         if spread and not likely_units(need, spread):
             reason, sure = f"{reason}, though its values are not those expected", False
@@ -157,43 +157,20 @@ def _derived(need: Need, columns: _Columns) -> Iterator[Suggestion]:
                 yield Suggestion(match, f"{births[0].name} to {column.name}", reason, sure=column.name in starts)
 
 
-def _by_synonyms(need: Need, values: Sequence[str]) -> Recoding | None:
-    """None unless it places a value that its own spelling does not."""
-    if need.kind != "category" and (sexes := _one_for_the_sex_named(need, values)):
-        return Recoding(levels=need.targets, values=sexes)
-    known = known_targets(need, values, None)
-    placed = {value: target for value, target in known.items() if target != OTHER}
-    for value in (value for value in values if value not in placed and parse_number(value) is None):
-        kin = {word for group in LEVEL_SYNONYMS if folded(value) in group for word in group}
-        # A 1 among the model's levels is a code, unless the variable is a yes or no.
-        targets = [
-            each for each in need.targets if folded(each) in kin and (need.kind == "binary" or not each.isdigit())
-        ]
-        if len(targets) == 1:
-            placed[value] = targets[0]
-    rest = [value for value in values if value not in placed]
-    if OTHER in need.targets and len(rest) == 1 and placed:
-        placed[rest[0]] = OTHER
-    return Recoding(levels=need.targets, values=placed) if placed and placed != known else None
-
-
-def _one_for_the_sex_named(need: Need, values: Sequence[str]) -> dict[str, str | None]:
-    """A variable called `female` is 1 for F and 0 for M."""
-    named = [sex for sex in SEXES if {word for word in words(need.title) if len(word) > 1} & sex]
-    if len(named) != 1 or not all(any(folded(value) in sex for sex in SEXES) for value in values):
-        return {}
-    return {value: str(int(folded(value) in named[0])) for value in values}
-
-
 def _recodings(matched: Matched) -> Iterator[Suggestion]:
     need, match = matched.need, matched.match
-    if matched.levels is None or matched.recoding:
+    if matched.levels is None or (matched.recoding and matched.recoding.cuts):
         return
     values = matched.levels.levels
-    recoding, reason = _by_synonyms(need, values), "the words mean the same"
+    recoding, reason = by_synonyms(need, values), "the words mean the same"
     sure = recoding is not None
-    if not sure and not need.targets:
+    if alike := by_likeness(need, values):
+        recoding, reason, sure = alike, "the words are alike", False
+    if recoding is None and not need.targets:
         recoding, reason = _band_middles(values), "each band takes a value inside it, which is footnoted"
+    if recoding and matched.recoding:
+        is_new = recoding.values.keys() - matched.recoding.values.keys()
+        recoding = recoding.replace(values=recoding.values | matched.recoding.values) if is_new else None
     if recoding:
         pairs = (f"{value} → {level_words(need, target)}" for value, target in recoding.values.items())
         yield Suggestion(match.with_recoding(recoding), listed(pairs, most=6), reason, sure=sure)
@@ -228,6 +205,12 @@ def _outcomes(cell: Cell, columns: _Columns, sources: Sequence[Source]) -> Itera
 
     concept = concept_of(wanted) if wanted else None
     named = columns.by_essence.get(essence(wanted), []) or (columns.by_concept.get(concept, []) if concept else [])
+    fit_of = {
+        column: max(name_fit(column.name, wanted), name_fit(column.label, wanted)) for column in patients.table.columns
+    }
+    fitting = sorted(
+        (column for column in fit_of if fit_of[column] and is_status(column)), key=lambda each: -fit_of[each]
+    )
     reasons = dict.fromkeys(named, "it is named like the model's outcome")
     for source in sources:
         match = source.matching.outcome(cell.outcome_name or wanted)
@@ -235,6 +218,9 @@ def _outcomes(cell: Cell, columns: _Columns, sources: Sequence[Source]) -> Itera
             reasons.setdefault(column, f"it was chosen in {source.name}")
     likely = [column for column in reasons if is_status(column)]
     yield from (offer(column, reasons[column], sure=len(likely) == 1) for column in likely)
-    for column in () if likely else patients.table.columns:
+    for column in () if likely else fitting:
+        is_sure = [each for each in fitting if fit_of[each] == 1] == [column]
+        yield offer(column, "its name fits the model's outcome", sure=is_sure)
+    for column in () if likely else (column for column in patients.table.columns if column not in fitting):
         if _OUTCOME_WORDS & {*words(column.name), *words(column.label)} and is_status(column):
             yield offer(column, "it is a usual name for an outcome", sure=False)

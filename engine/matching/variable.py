@@ -11,7 +11,16 @@ from ..core.findings import Finding
 from ..core.words import counted, quoted
 from ..data.numbers import parse_number
 from ..data.table import Column
-from .coding import as_yes_or_no, ask_about_absent_levels, recoded, ticks_and_blanks
+from .coding import (
+    SWAP,
+    as_item,
+    as_yes_or_no,
+    ask_about_absent_levels,
+    recoded,
+    right_way_round,
+    shared_recoding,
+    ticks_and_blanks,
+)
 from .formulas import looks_at_blanks, read_formula
 from .levels import BLANK, few_levels
 from .measuring import Measured, as_recorded, measure
@@ -59,10 +68,17 @@ class Matched:
 
 
 def match_for(need: Need, patients: Patients) -> VariableMatch:
-    if match := patients.source.matching.variable(need.name, need.model):
+    matching, named = patients.source.matching, patients.table.find(need.name)
+    match = matching.variable(need.name, need.model) or VariableMatch(
+        name=need.name, column=named.name if named else ""
+    )
+    column = patients.table.find(match.column) if match.how == "column" and match.column else None
+    if column is None or need.kind != "category" or match.recoding_for(need.targets):
         return match
-    column = patients.table.find(need.name)
-    return VariableMatch(name=need.name, column=column.name if column else "")
+    alike = (each for each in matching.variables if each.how == "column" and each.column == column.name)
+    others, levels = [recoding for each in alike for recoding in each.recodings], patients.levels(column)
+    shared = shared_recoding(need, levels.levels, others) if levels and others else None
+    return match.with_recoding(shared) if shared else match
 
 
 def read_variable(
@@ -106,11 +122,15 @@ def _for_the_model(matched: Matched, raw: Reading, patients: Patients) -> Readin
     recoding = recoding or (ticks_and_blanks(need, matched.levels, name, notes) if matched.column else None)
     if recoding and recoding.cuts and matched.column:
         raw = as_recorded(matched.column, raw.name, patients, notes)
-    if need.targets or text or recoding:
+    plain = matched.column if not recoding else None
+    item = right_way_round(need, raw, plain, notes) or as_item(need, raw, plain, notes) if plain else None
+    if item:
+        reading: Reading | None = item
+    elif need.targets or text or recoding:
         reading = recoded(need, raw, matched.levels, recoding, name, notes)
     else:
         reading = as_yes_or_no(need, raw, matched.levels, name, notes)
-    if reading is raw and need.kind != "any" and match.how == "column" and not recoding:
+    if reading is raw and need.kind != "any" and match.how == "column" and not (recoding or item):
         reading = _which_sex(need, raw, name, notes)
     if reading and not need.targets:
         stated = match.replace(unit=RECIPES[match.recipe].unit) if match.how == "recipe" else match
@@ -129,7 +149,7 @@ def _which_sex(need: Need, reading: Reading, name: str, notes: Notes) -> Reading
     if essence(name) != essence(need.name):
         message = f"does 1 in {quoted(name)} stand for the same sex as 1 in the model's {quoted(need.name)}?"
         answer = notes.ask("which-sex", f"{name}/{need.name}", message, {"same": "The same", "other": "The other"})
-        return reading.then(Recode((("0", "1"), ("1", "0")))) if answer == "other" else reading
+        return reading.then(SWAP) if answer == "other" else reading
     if essence(name) in ("sex", "gender"):
         message = f"{quoted(name)} is used as it is. Check that the paper gives the same sex the value 1."
         notes.add("warning", "which-sex", name, message)
@@ -142,7 +162,9 @@ def _column(matched: Matched, patients: Patients) -> Reading | None:
         message = (
             f"no column is matched to {need.title}. Choose one on the Match page, or call one {quoted(need.name)}."
         )
-        matched.notes.add("question", "unmatched-variable", need.name, message, option="--risk" * (need.kind == "risk"))
+        patients.ask_for_column(
+            "unmatched-variable", need.name, message, matched.notes, "--risk" if need.kind == "risk" else ""
+        )
         return None
     column = patients.column(match.column, need.title, matched.notes)
     if column and column.kind == "date":

@@ -203,7 +203,9 @@ def test_the_public_files_raise_no_question(shared_data):
     rows = {"gusto1": 40830, "ist": 19435, "dig_permuted": 6800, "rotterdam": 2982, "gbsg": 686, "uci_heart/va": 200}
     for path in sorted(set(shared_data.rglob("*.csv")) - set(shared_data.glob("aggregate_*"))):
         table = load(path)
-        assert (table.findings, blocking(table), table.left_out) == ((), [], ()), path.name
+        asked = ["repeated-identifier"] if path.stem == "framingham_teaching" else []
+        assert [each.code for each in table.findings] == [each.code for each in blocking(table)] == asked, path.name
+        assert table.left_out == ()
         assert len(table) == rows.get(path.relative_to(shared_data).with_suffix("").as_posix(), len(table))
     assert load(shared_data / "uci_heart" / "switzerland.csv").find("chol").suspects.keys() == {0}
     assert load(shared_data / "ist.csv").find("RATRIAL").read_as_missing == {"": 984}

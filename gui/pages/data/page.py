@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from engine.core.findings import Finding
 from engine.core.progress import Progress
-from engine.data.patients import suggested_join
+from engine.data.joins import suggested_join
 from engine.data.spec import Join, TableSpec
 from engine.matching.spec import Source
 from gui.pages.data import sources as edits

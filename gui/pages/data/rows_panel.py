@@ -9,44 +9,11 @@ from engine.core.words import counted
 from engine.data.spec import Join, TableSpec
 from engine.data.table import Table
 from gui.pages.data.file_panel import HeaderBox
+from gui.pages.data.patient_fields import PatientFields
 from gui.widgets.buttons import Button
 from gui.widgets.editors import ChoiceBox
-from gui.widgets.layout import STRETCH, Form, add, column, row
+from gui.widgets.layout import STRETCH, add, column, row
 from gui.widgets.text import ElidedLabel, label
-
-
-class _PatientFields(Form):
-    """Which column identifies a patient, and which of a patient's rows is used."""
-
-    edited = Signal(object)
-
-    def __init__(self, identifier: str, repeats: str) -> None:
-        super().__init__()
-        self._spec: TableSpec | None = None
-        self._identifier, self._rows = ChoiceBox[str](), ChoiceBox[str | None]()
-        self.add(identifier, self._identifier)
-        self.add(repeats, self._rows, tip="Which row is used where a patient has several.")
-        self._identifier.edited.connect(lambda name: self._change(identifier=name))
-        self._rows.edited.connect(lambda order: self._change(first_row_only=order is not None, order_by=order or ""))
-
-    def show_table(self, spec: TableSpec, table: Table) -> None:
-        self._spec = spec
-        own = (
-            table.columns[: len(table.columns) - sum(max(len(other.columns) - 1, 0) for other in table.joined)]
-            or table.columns
-        )
-        found = table.layout.identifier
-        automatic = f"Automatic ({found})" if found and not spec.identifier else "Automatic" if found else "None chosen"
-        self._identifier.set_choices([("", automatic), *((each.name, each.name) for each in own)])
-        self._identifier.set_value(spec.identifier)
-        dates = [(each.name, f"Earliest {each.name}") for each in own if each.kind == "date"]
-        numbers = [(each.name, f"Lowest {each.name}") for each in own if each.kind == "number" and each.name != found]
-        self._rows.set_choices([(None, "Ask me"), ("", "First in the file"), *dates, *numbers])
-        self._rows.set_value(spec.order_by if spec.first_row_only else None)
-
-    def _change(self, **changes: object) -> None:
-        if self._spec:
-            self.edited.emit(self._spec.replace(**changes))
 
 
 class _JoinEditor(QWidget):
@@ -57,7 +24,7 @@ class _JoinEditor(QWidget):
         super().__init__()
         self._join: Join | None = None
         self._name, self._key, self._header = ElidedLabel(look="strong"), ChoiceBox[str](), HeaderBox()
-        self._fields = _PatientFields("Its identifier", "Its repeats")
+        self._fields = PatientFields("Its identifier", "Its repeats")
         self._fields.add("Its header row", self._header)
         self._fields.add("Matched to", self._key, tip="The patients' own column that holds the same identifiers.")
         heading = row()
@@ -76,7 +43,7 @@ class _JoinEditor(QWidget):
         if table is not None and other is not None:
             self._key.set_choices((each.name, each.name) for each in table.columns)
             self._key.set_value(join.key)
-            self._fields.show_table(join.table, other)
+            self._fields.show_table(join.table, other, [name for name, kind in table.layout.columns if kind == "date"])
             self._header.show_rows(join.table, other.layout)
 
     def _change(self, **changes: object) -> None:
@@ -94,7 +61,7 @@ class RowsPanel(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._spec: TableSpec | None = None
-        self._fields = _PatientFields("Identifier", "Repeats")
+        self._fields = PatientFields("Identifier", "Repeats")
         self._left_out = Button("", self.left_out_requested.emit, "quiet")
         self._editors: list[_JoinEditor] = []
         self._joins = column()

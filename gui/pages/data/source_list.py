@@ -20,7 +20,7 @@ def state_of(reading: Reading | None) -> tuple[State, str]:
         return "empty", "Not read yet"
     if reading.table is None:
         return "error", "Cannot be read"
-    size = counted(len(reading.table), "patient")
+    size = counted(len(reading.table), "row" if reading.blocks else "patient")
     if questions := sum(finding.blocks for finding in reading.findings):
         return "question", f"{size}, {questions} to settle"
     if warnings := sum(finding.severity == "warning" for finding in reading.findings):

@@ -32,7 +32,7 @@ class ReuseDialog(dialogs.Dialog):
         form.add("Copy from", self._origin)
         hint = (
             "Outcomes, units, codes and recipes are copied wherever a file has the same columns, and so are the "
-            "eligibility rules. Choose only files that were coded in the same way."
+            "eligibility rules and what was not collected. Choose only files that were coded in the same way."
         )
         add(self.body, form, label("To", "strong"), scrolling(column(*self._targets.values(), STRETCH)))
         add(self.body, self._overwrite, label(hint, "small"))
@@ -54,7 +54,9 @@ class ReuseDialog(dialogs.Dialog):
             else each
             for each in sources
         )
-        self._session.edit(sources=tuple(copied))
+        own = self._session.plan.answers
+        answers = {key: value for name in chosen for key, value in edits.reused_answers(own, origin.name, name).items()}
+        self._session.edit(sources=tuple(copied), answers=own | answers if self._overwrite.value() else answers | own)
         self.accept()
 
 

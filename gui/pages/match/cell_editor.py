@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtWidgets import QFrame, QScrollArea
 
 from engine.core.findings import Finding
 from engine.core.words import listed
@@ -24,11 +25,29 @@ from gui.widgets.badges import Banner
 from gui.widgets.buttons import Button
 from gui.widgets.editors import ChoiceBox
 from gui.widgets.findings import FindingsList
-from gui.widgets.layout import STRETCH, add, clear, column, row, scrolling
+from gui.widgets.layout import STRETCH, Item, add, clear, column, holding, row, scrolling
 from gui.widgets.text import ElidedLabel, label
 
 # The fields under them say as much, and settle them.
 _SAID_BY_THE_FIELDS = ("unmatched-variable", "no-outcome", "no-formula", "no-flags", "no-value", "no-recipe")
+
+
+class _Messages(QScrollArea):
+    """As tall as its content, up to half of the editor."""
+
+    def __init__(self, *items: Item) -> None:
+        super().__init__(widgetResizable=True)
+        content = column(*items, gap=TIGHT + 2)
+        content.setContentsMargins(0, 0, WIDE - TIGHT, GAP)
+        self._content = holding(content)
+        set_look(self._content, "clear")
+        self.setWidget(self._content)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and (editor := self.parentWidget()):
+            self.setFixedHeight(min(max(self._content.heightForWidth(self.width()), 0), editor.height() // 2))
+        return super().event(event)
 
 
 class CellEditor(QFrame):
@@ -46,18 +65,19 @@ class CellEditor(QFrame):
         self._sharing = Fields()
         self._sharing.add("Same as", self._same, tip="Use an outcome that is already defined for this file")
         self._sharing.add("Serves", self._scope, tip="One model may mean something else by the same name")
-        content = column(
-            self._findings, self._offers, self._variable, self._outcome, self._eligibility, gap=GAP + TIGHT
-        )
+        content = column(self._variable, self._outcome, self._eligibility, gap=GAP + TIGHT)
         add(content, self._sharing, self._decisions, self._values, self._patient, STRETCH)
         content.setContentsMargins(0, 0, WIDE - TIGHT, GAP)
         self._area = scrolling(content)
-        whole = column(column(self._title, self._about, gap=0), self._area)
+        # Under the fields and apart from them, so that no field moves when a message comes or goes.
+        self._messages = _Messages(self._findings, self._offers)
+        whole = column(column(self._title, self._about, gap=0), self._area, self._messages)
         whole.setContentsMargins(WIDE, WIDE - TIGHT, TIGHT, TIGHT)
         self.setLayout(whole)
         self._findings.answered.connect(self._answer)
         self._variable.edited.connect(self._set_variable)
         self._variable.codes_edited.connect(self._set_codes)
+        self._variable.left_out.connect(self._leave_out)
         self._outcome.edited.connect(self._set_outcome)
         self._eligibility.edited.connect(self._set_rules)
         self._same.edited.connect(self._set_same)
@@ -139,6 +159,11 @@ class CellEditor(QFrame):
     def _set_variable(self, match: VariableMatch) -> None:
         if self._cell:
             self._session.edit(sources=edits.with_variable(self._session.plan.sources, self._cell.source.name, match))
+
+    def _leave_out(self, value: str) -> None:
+        if self._cell and self._cell.variable and (chosen := self._cell.variable.column):
+            sources = edits.leaving_out(self._session.plan.sources, self._cell.source.name, chosen, value)
+            self._session.edit(sources=sources)
 
     def _set_codes(self, name: str, codes: tuple[str, ...]) -> None:
         own = self._cell.source.name if self._cell else ""

@@ -20,7 +20,8 @@ from gui.widgets.text import ElidedLabel, label
 
 CHOOSE = "Choose…"
 DATES: tuple[ColumnKind, ...] = ("date",)
-_UNSET, _MISSING = "\x00unset", "\x00missing"
+NUMBERS: tuple[ColumnKind, ...] = ("number",)
+_UNSET, _MISSING, _LEFT_OUT = "\x00unset", "\x00missing", "\x00left out"
 
 
 class Fields(Form):
@@ -81,6 +82,8 @@ class ValueMap(QWidget):
     """What each of a column's values stands for. `edited` gives every value that is placed; None is missing."""
 
     edited = Signal(object)
+    left_out = Signal(str)
+    """The patients with this value are not to be analysed."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -100,11 +103,14 @@ class ValueMap(QWidget):
         targets: Sequence[tuple[str, str]],
         placed: Mapping[str, str | None],
         missing: str = "Missing",
+        *,
+        can_leave_out: bool = False,
     ) -> None:
         """With no `targets` each value is given a number. `missing` are the words for None, if it may be chosen."""
-        if (shape := (dict(values), tuple(targets), missing)) != self._shape:
+        if (shape := (dict(values), tuple(targets), missing, can_leave_out)) != self._shape:
             self._shape = shape
-            self._build(values, targets, missing)
+            last = {_MISSING: missing, _LEFT_OUT: "Leave these patients out" if can_leave_out else ""}
+            self._build(values, targets, {key: words for key, words in last.items() if words})
         self._placed = dict(placed)
         for value, field in self._fields.items():
             if isinstance(field, ChoiceBox):
@@ -112,11 +118,14 @@ class ValueMap(QWidget):
             else:
                 field.set_value(placed.get(value) or "")
 
-    def _build(self, values: Mapping[str, int | None], targets: Sequence[tuple[str, str]], missing: str) -> None:
+    def _build(
+        self, values: Mapping[str, int | None], targets: Sequence[tuple[str, str]], last: Mapping[str, str]
+    ) -> None:
         clear(self._grid)
         self._fields = {}
         for at, (value, count) in enumerate(values.items()):
-            choices = [(_UNSET, CHOOSE)] * (value != BLANK) + [*targets] + [(_MISSING, missing)] * bool(missing)
+            offered = {_UNSET: CHOOSE, **dict(targets), **last}.items()
+            choices = [each for each in offered if value != BLANK or each[0] not in (_UNSET, _LEFT_OUT)]
             field = self._fields[value] = ChoiceBox[str](choices) if targets else _NumberText()
             field.setAccessibleName(f"{value or 'Blank'} stands for")
             field.edited.connect(partial(self._place, value))
@@ -126,6 +135,9 @@ class ValueMap(QWidget):
             self._grid.addWidget(field, at, 3)
 
     def _place(self, value: str, target: str) -> None:
+        if target == _LEFT_OUT:
+            self.left_out.emit(value)
+            return
         if target in (_UNSET, "") or (target == _MISSING and value == BLANK):
             self._placed.pop(value, None)
         else:

@@ -12,7 +12,7 @@ from engine.matching.levels import BLANK
 from engine.matching.outcome import MOST_STATUSES, holds_dates, settled_meanings
 from engine.matching.patients import Patients
 from engine.matching.spec import EventMatch, OutcomeMatch
-from gui.pages.match.fields import CHOOSE, DATES, ColumnBox, Fields, ValueMap, tallied
+from gui.pages.match.fields import CHOOSE, DATES, NUMBERS, ColumnBox, Fields, ValueMap, tallied
 from gui.theme.spacing import WIDE
 from gui.widgets.buttons import Button
 from gui.widgets.editors import CheckBox, ChoiceBox, DurationEdit, TextEdit
@@ -57,8 +57,9 @@ class _EventEditor(QWidget):
         dated = source is not None and holds_dates(source, event, outcome)
         levels = patients.levels(source) if source and not dated else None
         listed = levels is not None and len(levels.levels) <= MOST_STATUSES
-        if levels is not None and listed:
-            meanings = dict(zip(levels.levels, settled_meanings(levels.levels, event, patients.notes()), strict=True))
+        if source and levels is not None and listed:
+            settled = settled_meanings(source, levels.levels, event, patients.notes())
+            meanings = dict(zip(levels.levels, settled, strict=True))
             meanings[BLANK] = event.meanings.get(BLANK)
             placed = {value: None if each == "unknown" else each for value, each in meanings.items() if each}
             self._meanings.show_values(tallied(levels), _MEANINGS, placed, "Not known")
@@ -71,7 +72,7 @@ class _EventEditor(QWidget):
         for field, visible in (
             (self._meanings, listed),
             (self._time, source is not None and not dated),
-            (self._unit, time is not None and time.kind != "date"),
+            (self._unit, time is not None and time.kind != "date" and not time.time_unit),
             (self._competes, dated and (several or event.competes)),
             (self._remove, several),
         ):
@@ -94,6 +95,7 @@ class OutcomeEditor(QWidget):
         self._editors: list[_EventEditor] = []
         self._events = column(gap=WIDE)
         self._start, self._last = ColumnBox(DATES), ColumnBox(DATES, "None")
+        self._entry = ColumnBox(NUMBERS, "None: times run from 0")
         self._within, self._name = DurationEdit("Any time", "days"), TextEdit()
         self._within.unit.setAccessibleName("Unit of the time within which it counts")
         self._absent = CheckBox("This outcome was not collected")
@@ -102,6 +104,7 @@ class OutcomeEditor(QWidget):
         )
         self._form = form = Fields()
         form.add("Start date", self._start, tip="The date from which follow-up runs")
+        form.add("Start time", self._entry, tip="It is subtracted from the follow-up, whose unit it must have")
         form.add(
             "Last contact",
             self._last,
@@ -111,7 +114,8 @@ class OutcomeEditor(QWidget):
         form.add("Name in results", self._name)
         self._details = holding(column(self._events, row(self._another, STRETCH), form))
         self.setLayout(column(self._details, self._absent))
-        self._start.edited.connect(lambda name: self._change(start_column=name))
+        for start in (self._start, self._entry):
+            start.edited.connect(lambda name: self._change(start_column=name))
         self._last.edited.connect(lambda name: self._change(last_contact_column=name))
         self._within.edited.connect(lambda within: self._change(within=within))
         self._name.edited.connect(lambda name: self._change(name=name or self._outcome.name))
@@ -132,7 +136,8 @@ class OutcomeEditor(QWidget):
             editor.show_event(event, outcome, patients) for editor, event in zip(self._editors, events, strict=False)
         ]
         timed = any(dated) or any(event.time_column for event in events)
-        self._start.show_column(patients.table, outcome.start_column)
+        for start in (self._start, self._entry):
+            start.show_column(patients.table, outcome.start_column)
         self._last.show_column(patients.table, outcome.last_contact_column)
         self._within.set_value(outcome.within)
         self._name.set_value(outcome.name)
@@ -141,6 +146,7 @@ class OutcomeEditor(QWidget):
         self._another.setVisible(all(event.column for event in events))
         for field, visible in (
             (self._start, any(dated)),
+            (self._entry, timed and not any(dated)),
             (self._last, any(dated)),
             (self._within, timed or outcome.within is not None),
             (self._name, bool(outcome.events)),

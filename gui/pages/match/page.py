@@ -92,7 +92,7 @@ class MatchPage(Page):
         halves.addWidget(self.editor)
         halves.setStretchFactor(0, 1)
         self.editor.setMinimumWidth(_EDITOR_WIDTH)
-        tools = row(self._state, self._next, self._accept, STRETCH, self._model, self._undo, self._more)
+        tools = row(self._next, self._accept, self._state, STRETCH, self._model, self._undo, self._more)
         work = column(tools)
         work.addWidget(halves, 1)
         self._work = holding(work)
@@ -170,11 +170,13 @@ class MatchPage(Page):
         pairs = f", {checked.ready:,} of {checked.pairs:,} pairs ready" * (checked.pairs > 1)
         if problems:
             self._state.set("question", counted(problems, "problem") + pairs)
+        elif checked.ready:
+            self._state.set("ok", "All matched" + pairs)
         else:
-            self._state.set("ok" if checked.ready else "skipped", "All matched" + pairs)
-        self._next.setVisible(problems > 0)
-        self._accept.setText(f"&Accept {counted(sure, 'suggestion')}…")
-        self._accept.setVisible(sure > 0)
+            self._state.set("skipped", "Something was not collected" + pairs)
+        self._next.setEnabled(problems > 0)
+        self._accept.setText(f"&Accept {counted(sure, 'suggestion') if sure else 'suggestions'}…")
+        self._accept.setEnabled(sure > 0)
         self._reuse.setEnabled(len(checked.check.sources) > 1)
         self._model.set_choices([("", "All models"), *((name, name) for name in checked.check.models)])
         self._model.setVisible(len(checked.check.models) > 1)

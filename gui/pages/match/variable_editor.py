@@ -45,6 +45,8 @@ class VariableEditor(QWidget):
     """The whole `VariableMatch`."""
     codes_edited = Signal(str, object)
     """A column's name, and the codes that mean "not known" in it."""
+    left_out = Signal(str)
+    """A value of the column, whose patients are not to be analysed."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -93,6 +95,7 @@ class VariableEditor(QWidget):
         self._cuts.edited.connect(self._set_cuts)
         self._recode.edited.connect(self._set_recoding)
         self._values.edited.connect(self._set_values)
+        self._values.left_out.connect(self.left_out)
         self._codes.edited.connect(self._set_codes)
 
     def show_variable(self, matched: Matched, patients: Patients) -> None:
@@ -156,7 +159,8 @@ class VariableEditor(QWidget):
             placed = {name: band for name, band in zip(names, recoding.bands, strict=False) if band}
             self._values.show_values(dict.fromkeys(names), _targets(need), placed, missing="")
         elif levels is not None and (needed or recoding):
-            self._values.show_values(tallied(levels), _targets(need), known_targets(need, levels.levels, recoding))
+            known = known_targets(need, levels.levels, recoding)
+            self._values.show_values(tallied(levels), _targets(need), known, can_leave_out=matched.column is not None)
         few = levels is not None and len(levels.levels) <= _FEW
         return {
             self._cuts: open_to_it and bool(need.targets) and not text and (bool(cuts) or not few),
