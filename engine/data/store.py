@@ -25,6 +25,7 @@ from .table import Fingerprint, Table
 from .weights import unweighted
 
 _READING_SHARE = 0.85
+_ON_THE_CELLS = set(TableSpec.model_fields) - {"first_row_only", "order_by", "visit", "combination"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class _File:
     sheets: tuple[RawSheet, ...]
     tables: dict[str, tuple[object, Table]] = field(default_factory=dict)
     """The latest table of each sheet, with all that it was made from."""
+    records: dict[str, tuple[object, Table]] = field(default_factory=dict)
+    """The same before its rows were chosen, so that another choice takes no new reading of the columns."""
 
     @property
     def cells(self) -> int:
@@ -102,7 +105,11 @@ class TableStore:
     def _build(self, spec: TableSpec, answers: Answers, progress: Progress, main: Main | None = None) -> Table:
         file = self._file(spec, answers, progress.silent())
         own = 1 / (1 + len(spec.joins))
-        table = read_table(file.sheets, spec, answers, progress.part(0, own))
+        recipe = (spec.model_dump(include=_ON_THE_CELLS), answers)
+        if spec.sheet not in file.records or file.records[spec.sheet][0] != recipe:
+            file.records.pop(spec.sheet, None)
+            file.records[spec.sheet] = recipe, read_table(file.sheets, spec, answers, progress.part(0, own))
+        table = file.records[spec.sheet][1]
         remarks = Remarks(spec.file_name, answers, list(table.findings))
         if is_open_elsewhere(Path(spec.path)):
             message = f"{spec.file_name} seems to be open in Excel or LibreOffice. Only what has been saved is read."

@@ -19,6 +19,7 @@ from .spec import Recoding
 from .steps import Band, Compute, Reading, Recode
 
 SWAP = Recode((("0", "1"), ("1", "0")))
+_HIGHEST_GRADE = 15
 _ONE_TWO_READINGS: dict[str, tuple[tuple[str, str | None], ...]] = {
     "1-is-yes": (("1", "1"), ("2", "0")),
     "2-is-yes": (("1", "0"), ("2", "1")),
@@ -157,13 +158,13 @@ def as_item(need: Need, reading: Reading, column: Column, notes: Notes) -> Readi
 
 
 def _may_be_misread_item(need: Need, values: Floats, column: Column) -> bool:
-    if (need.kind != "binary" and not need.multiplied) or (need.concept and need.concept.units):
+    if (need.kind != "binary" and not need.bare) or (need.concept and need.concept.units):
         return False
     found = set(np.unique(values[~np.isnan(values)]).tolist()) - set(column.suspects.keys() - {0})
     odd = found - {0, 1}
     if need.kind == "binary":
         return bool(odd) and 0 in found
-    if need.multiplied == "points":
+    if need.bare == "item" or (need.bare == "graded item" and max(found, default=0) > _HIGHEST_GRADE):
         return bool(odd) and found != {1, 2}
     # A count runs on from 1 to 2, and a code stands apart.
     return 0 < len(odd) <= 2 and {0, 1} <= found and all(value % 1 == 0 and not 0 < value < 3 for value in odd)

@@ -1,5 +1,6 @@
 """What a model asks of one variable."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -14,6 +15,9 @@ from .vocabulary import Concept, Range, concept_of
 
 # `any` takes a column as it is, for a model that is yet to be developed.
 NeedKind: TypeAlias = VariableKind | Literal["any"]
+
+# An item of a score may be graded if the risk table goes beyond what one yes to each item would give.
+BareTerm: TypeAlias = Literal["", "predictor", "item", "graded item"]
 
 # The reference group of a category whose levels the model does not list.
 OTHER = "any other"
@@ -33,8 +37,8 @@ class Need:
     label: str = ""
     model: str = ""
     """Set where the user matched it for this model alone."""
-    multiplied: Literal["", "coefficient", "points"] = ""
-    """For an undescribed number that is a term by itself, as a yes or no would be: what multiplies it."""
+    bare: BareTerm = ""
+    """Set for an undescribed number that is a term by itself, as a yes or no would be."""
 
     @property
     def title(self) -> str:
@@ -129,11 +133,11 @@ def need_of(model: Model, variable: Variable, *, alone: bool = False) -> Need:
         inferred=variable.inferred,
         label=variable.label,
         model=model.name if alone else "",
-        multiplied=_multiplier(model, variable),
+        bare=_bare_term(model, variable),
     )
 
 
-def _multiplier(model: Model, variable: Variable) -> Literal["", "coefficient", "points"]:
+def _bare_term(model: Model, variable: Variable) -> BareTerm:
     if not variable.inferred or variable.kind != "number":
         return ""
     name = folded(variable.name)
@@ -141,4 +145,8 @@ def _multiplier(model: Model, variable: Variable) -> Literal["", "coefficient", 
     uses = [formula.tree for formula in formulas if name in map(folded, formula.variables)]
     if not uses or not all(isinstance(tree, Name) for tree in uses):
         return ""
-    return "points" if model.form == "score" and len(model.variables) > 1 else "coefficient"
+    if model.form != "score" or len(model.variables) == 1:
+        return "predictor"
+    highest = max((float(end) for row in model.risks for end in re.findall(r"\d+(?:\.\d+)?", row.when)), default=0)
+    once_each = sum(abs(term.coefficient) for equation in model.equations for term in equation.terms)
+    return "graded item" if highest > once_each and not model.tables else "item"

@@ -82,7 +82,9 @@ class DataPage(Page):
         if not sources:
             return "Add a file of patients."
         for source in sources:
-            reading = self._readings.get(source.table)
+            # Choosing the study column seldom changes the table, and Match would ask if it did.
+            alike = (old for was, old in self._readings.items() if was.model_dump() == source.table.model_dump())
+            reading = self._readings.get(source.table) or next(alike, None)
             if reading is None:
                 return "Reading…" if self.tasks.running(_READING) else f"{source.name} has not been read."
             if reading.blocks:
