@@ -41,7 +41,7 @@ def sums_up(sheet: RawSheet, row: int, above: Ints) -> bool:
         decimals = len(cell_text(number).partition(".")[2])
         if np.isclose(number, values.sum(), rtol=1e-6):
             is_telling |= number > 2 * values.max() > 0
-        elif abs(number - values.mean()) <= 0.5 / 10 ** min(decimals, 6):
+        elif abs(number - values.mean()) <= 0.5 / 10 ** min(max(decimals, 1), 6):
             is_telling |= decimals > 0 and not (values % 1).any()
         else:
             return False

@@ -153,7 +153,7 @@ def _looks_like_numbering(column: Column, groups: RowGroups) -> bool:
         return bool(len(numbers) > np.ptp(numbers) / 2 or np.median(numbers) >= 1e4)
     distinct, firsts = np.unique(column.values[~is_missing(column.values)], return_index=True)
     if len(distinct) > max(np.ptp(distinct) / 2, _SHORTEST_SERIES) and np.mean(np.diff(firsts) > 0) > 0.95:
-        return bool(len(distinct) > 0.85 * np.ptp(distinct) or distinct[0] >= 1e3)
+        return bool(len(distinct) > 0.85 * np.ptp(distinct) or distinct[0] >= 1e4)
     quartiles = np.quantile(distinct, (0.25, 0.75))
     room = 2 * np.ptp(quartiles) / np.gcd.reduce(np.diff(distinct).astype(np.int64))
     return bool(quartiles[0] >= 1e5 and len(groups.pairs[0]) > 10 * min(len(distinct) ** 2 / room, _MOST_PAIRS / 20))

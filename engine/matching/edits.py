@@ -105,7 +105,7 @@ def not_collected(cell: Cell) -> VariableMatch | OutcomeMatch:
 def leaving_out(sources: Sequence[Source], name: str, column: Column, value: str) -> Sources:
     """With an eligibility rule against the patients who have this value. Those who have none stay."""
     written, subject = value if column.kind == "number" else quote_text(value), quote_name(column.name)
-    rule = Filter(formula=f"OR(ISBLANK({subject}), {subject} <> {written})", label=f"{column.name} is not {value}")
+    rule = Filter(formula=f"IF(ISBLANK({subject}), 1, {subject} <> {written})", label=f"{column.name} is not {value}")
     return with_matching(sources, name, lambda old: old.replace(filters=tuple(dict.fromkeys((*old.filters, rule)))))
 
 
