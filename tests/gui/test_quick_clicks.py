@@ -9,6 +9,7 @@ from engine.models.sheets.layout import Draft
 from gui.pages.models.editor import ModelEditor
 from gui.pages.pool.dialogs import RegressionDialog
 from gui.pages.pool.page import SummariesPage
+from gui.pages.review.page import ScreeningPage
 from tests.support.clicks import click
 
 
@@ -45,3 +46,12 @@ def test_values_cannot_be_typed_before_there_is_a_covariate(window):
     assert not dialog.values.isEnabled()
     click(dialog, "Test against the rest")
     assert dialog.values.isEnabled() and dialog.values.item(0, 1).text() == "1"
+
+
+def test_next_to_review_does_nothing_while_the_pairs_are_being_checked(session, tasks, qtbot):
+    page = ScreeningPage(session, tasks)
+    qtbot.addWidget(page)
+    page.show()
+    with qtbot.captureExceptions() as raised:
+        click(page, "Next to review")
+    assert not raised

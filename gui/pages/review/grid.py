@@ -110,6 +110,9 @@ class PairGrid(CrossGrid):
     def selected(self) -> list[Pair]:
         return [self._pairs.pair(index) for index in self.selectionModel().selectedIndexes()]
 
+    def shows(self, pair: Pair) -> bool:
+        return place(pair) in self._pairs.pairs
+
     def choose(self, pair: Pair) -> None:
         index = self._pairs.index(self._pairs.models.index(pair.model), self._pairs.datasets.index(pair.dataset))
         self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)

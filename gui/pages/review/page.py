@@ -153,4 +153,6 @@ class ScreeningPage(Page):
         order = {place(pair): at for at, pair in enumerate(self._pairs)}
         current = self._grid.current()
         start = order[place(current)] if current else -1
-        self._grid.choose(min(self._to_review(), key=lambda pair: (order[place(pair)] - start - 1) % len(order)))
+        # The button is still live while the pairs are first checked, and just after the last decision.
+        if waiting := [pair for pair in self._to_review() if self._grid.shows(pair)]:
+            self._grid.choose(min(waiting, key=lambda pair: (order[place(pair)] - start - 1) % len(order)))
