@@ -45,6 +45,7 @@ def long_form(table: Table, groups: RowGroups, combination: Combination) -> tupl
         if isinstance(column.values, Categories) and column not in results
         if not names_visit(column) and not is_headed(_UNIT, column.name)
         if (column.values.codes[before] != column.values.codes[after]).any()
+        or (result and is_headed(_TEST, column.name))
     ]
     test = next((each for each in tests if is_headed(_TEST, each.name)), tests[-1] if tests and result else None)
     if test and not result:
@@ -54,9 +55,9 @@ def long_form(table: Table, groups: RowGroups, combination: Combination) -> tupl
 
 def combined(table: Table, groups: RowGroups, spec: TableSpec, remarks: Remarks, main: Main | None) -> Table:
     combination = spec.combination or Combination()
-    combiner = _Combiner(table, groups, combination, remarks)
+    combiner = _Combiner(table, groups, spec.order_by, combination.take, remarks)
     if combination.period:
-        combiner.limit_to(combination.period, spec.order_by, main)
+        combiner.limit_to(combination.period, main)
     purposes = {combination.test_column or "": "names the tests", combination.result_column: "holds the results"}
     for name in (name for name in purposes if combination.test_column and not table.find(name)):
         needed_column(table, name, purposes[name], remarks, "--long-form")
@@ -108,8 +109,8 @@ def _with_unit(column: Column, units: Column, remarks: Remarks) -> Column:
 
 
 class _Combiner:
-    def __init__(self, table: Table, groups: RowGroups, combination: Combination, remarks: Remarks) -> None:
-        self._table, self._take, self._remarks = table, combination.take, remarks
+    def __init__(self, table: Table, groups: RowGroups, order_by: str, take: str, remarks: Remarks) -> None:
+        self._table, self._order, self._take, self._remarks = table, table.find(order_by), take, remarks
         starts = np.ones(len(table), bool)
         starts[groups.follows] = False
         self.firsts = np.sort(groups.ranked[starts])
@@ -118,9 +119,9 @@ class _Combiner:
         self._rank[groups.ranked] = np.arange(len(table))
         self._in_period: Bools | None = None
 
-    def limit_to(self, period: Period, dates_name: str, main: Main | None) -> None:
-        table, dates = self._table, self._table.find(dates_name)
-        start = self._start(period.start_column or dates_name, main) if dates else None
+    def limit_to(self, period: Period, main: Main | None) -> None:
+        table, dates = self._table, self._order
+        start = self._start(period.start_column or dates.name, main) if dates else None
         if dates is None or dates.kind != "date" or start is None:
             message = (
                 f"To use only the values of a period, {table.name} needs dates to order its rows and to start from."
@@ -168,7 +169,7 @@ class _Combiner:
         # What every row of a patient repeats, such as sex, belongs to no time.
         if self._in_period is not None and (len(known) < len(self._table) or _differing(values, patient, known)):
             known = self._timely(column, known, self._in_period[rows[known]], patient, remarks)
-        take, doubt = str(self._take), None
+        take, doubt = self._take, None
         if differing := _differing(values, patient, known):
             message = (
                 f"{quoted(column.name)} in {self._table.name} differs between the rows of "
@@ -179,7 +180,9 @@ class _Combiner:
             if not unsettled.ask("rows-differ", message, "Which value counts?", choices):
                 (doubt,) = unsettled.findings
         taken = column.take(self._first_of(known[_preference(take, column, values[known])], patient))
-        return replace(taken, findings=(*column.findings, *remarks.findings), doubt=doubt, reread=None)
+        # That the dates of the rows differ goes without saying, unless they are to be the follow-up.
+        said = [] if column is self._order and doubt else remarks.findings
+        return replace(taken, findings=(*column.findings, *said), doubt=doubt, reread=None)
 
     def _timely(self, column: Column, known: Ints, in_period: Bools, patient: Ints, remarks: Remarks) -> Ints:
         if in_period.all():

@@ -65,7 +65,8 @@ def encoding_finding(file: str, chosen: str, sample: str) -> Finding:
     remarks.ask(
         ENCODING,
         f"{file} does not say how its letters are encoded.",
-        f"They were read as {_NAMES[_WESTERN]}. If they look wrong, choose another encoding.",
+        f"They were read as {_NAMES[_WESTERN]}. If they look wrong, choose another encoding, or save the file as "
+        '"CSV UTF-8".',
         _NAMES | ({chosen: _in_words(chosen)} if chosen else {}),
         examples=[sample] if sample else [],
         severity="warning",
@@ -81,4 +82,8 @@ def is_unconfirmed(finding: Finding) -> bool:
 def undecodable(file: str, chosen: str) -> InputError:
     message = f"The letters of {file} are in neither Unicode nor {_in_words(assumed_encoding(chosen))}."
     finding = encoding_finding(file, assumed_encoding(chosen), "")
-    return InputError(finding.replace(severity="question", message=f"{message} Which encoding are they in?"))
+    return InputError(
+        finding.replace(
+            severity="question", message=f'{message} Choose their encoding, or save the file as "CSV UTF-8".'
+        )
+    )

@@ -105,7 +105,7 @@ def _as_answered(
     if _gains_by_combining(table, groups) or remarks.answer(_REPEATED) == "combine":
         choices["combine"] = "Combine each patient's rows into one"
     for key, (column, value) in list(visits.items())[:_MOST_VISITS_OFFERED]:
-        choices[key] = f"Keep the rows where {column} is {value}"
+        choices[key] = f"Keep only {column} {value}" if value.isdecimal() else f"Keep only {quoted(value)}"
     if main is None:
         choices["all"] = "Keep every row as a patient of its own"
     answer = remarks.ask(

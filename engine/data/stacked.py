@@ -30,7 +30,7 @@ def unstacked(table: Table, answers: Answers) -> Table:
     counter, copies = found
     has_original = as_numbers(counter)[copies[0, 0]] == 0 and not _is_complete(table, copies)
     imputations = copies[1:] if has_original else copies
-    choices = {"use": "Use them, and combine the results by Rubin's rules"}
+    choices = {"use": "Use them, by Rubin's rules"}
     if len(imputations) < 2 or not _agree(table, counter, copies, 0.2):
         choices = {}
     if has_original:

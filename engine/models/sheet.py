@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,7 +60,9 @@ def open_models(path: Path, answers: Answers | None = None, progress: Progress |
         if name.casefold() in found:
             raise refusal("same-model-name", f'{path.name} holds two models called "{name}". Rename one.', subject=name)
         place = f'{path.name}, sheet "{grid.name}"' if len(grids) > 1 else path.name
-        found[name.casefold()] = _read(draft, name, path.name, place, answers or {})
+        read = _read(draft, name, path.name, place, answers or {})
+        on_encoding = (finding.replace(choices=()) for finding in grid.findings)
+        found[name.casefold()] = replace(read, findings=(*read.findings, *on_encoding))
     return list(found.values())
 
 

@@ -1,5 +1,6 @@
 """The engine's remarks and questions, with a button for each answer."""
 
+import textwrap
 from collections.abc import Iterable
 from functools import partial
 
@@ -67,7 +68,10 @@ class FindingsList(QWidget):
             add(banner.body, box)
             return banner
         buttons = [
-            Button(literal(choice.label), partial(self.answered.emit, finding, choice.value))
+            Button(
+                literal(textwrap.fill(choice.label, _LETTERS_IN_A_ROW)),
+                partial(self.answered.emit, finding, choice.value),
+            )
             for choice in finding.choices
         ]
         if sum(len(choice.label) + 5 for choice in finding.choices) > _LETTERS_IN_A_ROW:

@@ -92,3 +92,10 @@ def test_delayed_entry_is_refused_and_time_from_entry_is_a_difference(validate, 
     right = validate(by_hand, model, *years("died", "t"))
     assert validate(data, model, *years("died", "exit"), answer="entry") == pytest.approx(right)
     assert validate(data, model, *years("died", "exit"), "--start", "entry") == pytest.approx(right)
+
+
+def test_a_mistyped_neighbour_is_refused(validate):
+    command = (*case("numbered-within-centre.csv"), *DIED, "--study", "hospital", "--neighbour")
+    for pair in ("Nort=South", "South=Nort"):
+        assert "no study called Nort." in validate.refusal(*command, pair)
+    assert validate.status(*command, "North=South") == 0

@@ -344,6 +344,8 @@ def _verdict(reading: Reading | None, is_reading: bool) -> str:
         return "Reading…" if is_reading else "Reading was cancelled."
     if reading.table is None or reading.blocks:
         return ""
-    if any(finding.severity != "note" for finding in reading.findings):
+    if any(map(column_state, reading.table.columns)):
         return "A question about a column matters only if the analysis uses that column."
+    if any(finding.severity != "note" for finding in reading.findings):
+        return ""
     return "Nothing needs your attention. Click a column to see its values and what was read as missing."

@@ -69,6 +69,7 @@ class CellEditor(QFrame):
         add(content, self._sharing, self._decisions, self._values, self._patient, STRETCH)
         content.setContentsMargins(0, 0, WIDE - TIGHT, GAP)
         self._area = scrolling(content)
+        self._area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         # Under the fields and apart from them, so that no field moves when a message comes or goes.
         self._messages = _Messages(self._findings, self._offers)
         whole = column(column(self._title, self._about, gap=0), self._area, self._messages)

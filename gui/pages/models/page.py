@@ -42,7 +42,7 @@ def _read_files(paths: Sequence[Path], progress: Progress) -> list[SheetModel | 
         try:
             found += open_models(path, progress=part)
         except InputError as error:
-            found.append(Unsettled((error.finding,)))
+            found.append(Unsettled((error.finding.replace(choices=()),)))
     return found
 
 
