@@ -42,6 +42,14 @@ def same_file(first: Path | str, second: Path | str) -> bool:
         return False
 
 
+def files_in(folder: Path, pattern: str = "*") -> list[Path]:
+    """Empty for a folder that is missing or forbidden."""
+    try:
+        return sorted(folder.glob(pattern))
+    except OSError:
+        return []
+
+
 @contextmanager
 def replacing(destination: Path) -> Iterator[Path]:
     """A temporary path to write to. It takes the destination's place only once it is whole."""
@@ -87,7 +95,7 @@ def clear_left_behind(folders: Iterable[Path] = ()) -> None:
 
     Those that this computer has no note of are looked for in `folders` and the temporary folder, once a day old.
     """
-    for note in (user_folder() / "unfinished").glob("*"):
+    for note in files_in(user_folder() / "unfinished"):
         with suppress(OSError):
             if file := claim(note):
                 with file:
@@ -99,8 +107,8 @@ def clear_left_behind(folders: Iterable[Path] = ()) -> None:
                     note.unlink()
     parts = _PART.format("[0-9a-f]" * _TOKEN_LENGTH) + "*"
     for folder, pattern in ((Path(tempfile.gettempdir()), _UNPACKED.format("*")), *((each, parts) for each in folders)):
-        with suppress(OSError):
-            for path in folder.glob(pattern):
+        for path in files_in(folder, pattern):
+            with suppress(OSError):
                 if time.time() - path.lstat().st_mtime > _ABANDONED_SECONDS:
                     _remove(path)
 

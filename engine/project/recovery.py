@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from ..core.files import user_folder
+from ..core.files import files_in, user_folder
 from ..core.findings import InputError
 from ..core.locks import claim
 from .archive import reading
@@ -29,7 +29,7 @@ def new_recovery_file() -> Path:
 
 def recovery_files() -> list[Path]:
     """Those of windows that are still open are among them."""
-    return sorted(new_recovery_file().parent.glob(f"[!.]*{SUFFIX}"))
+    return files_in(new_recovery_file().parent, f"[!.]*{SUFFIX}")
 
 
 def claim_recovery(file: Path) -> BinaryIO | None:

@@ -15,6 +15,7 @@ from engine.analysis.plan import Plan
 from engine.analysis.pooling.options import SummarySource
 from engine.analysis.run import run
 from engine.commands.cli import main
+from engine.core.files import clear_left_behind, user_folder
 from engine.core.findings import InputError
 from engine.core.progress import Progress
 from engine.data.spec import TableSpec
@@ -91,8 +92,6 @@ def test_the_next_start_clears_the_part_file_of_a_killed_save(whole):
 
 
 def test_what_nothing_has_a_note_of_is_cleared_once_a_day_old(temporary, tmp_path):
-    from engine.core.files import clear_left_behind
-
     old = [write_patients(temporary / "cpmval-data-old" / "a.csv").parent, tmp_path / ".0123456789ab.part.cpmval"]
     spared = [write_patients(temporary / "cpmval-data-new" / "a.csv").parent, tmp_path / ".my.part.cpmval"]
     for path in (*old, spared[1]):
@@ -100,6 +99,18 @@ def test_what_nothing_has_a_note_of_is_cleared_once_a_day_old(temporary, tmp_pat
         os.utime(path, (0, 0))
     clear_left_behind([tmp_path])
     assert [path.exists() for path in (*old, *spared)] == [False, False, True, True]
+
+
+def test_a_forbidden_settings_folder_stops_no_command(whole, tmp_path, monkeypatch):
+    real = os.stat
+
+    def forbidding(path, **options):
+        if str(user_folder()) in str(path):
+            raise PermissionError(13, "Permission denied")
+        return real(path, **options)
+
+    monkeypatch.setattr(os, "stat", forbidding)
+    assert main(["run", str(whole), "--tables-only", "--out", str(tmp_path / "out")], None) == 0
 
 
 def test_sas_value_labels_travel_inside_the_project(tmp_path, monkeypatch):

@@ -155,6 +155,7 @@ def _report(error):
 
 def _hear(_kind, _context, message):
     if "thread" in message.lower():
+        traceback.print_stack(file=sys.stdout)
         _report(RuntimeError(message))
 
 
