@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import traceback
 from collections import Counter
@@ -156,7 +157,7 @@ def _report(error):
 def _hear(_kind, _context, message):
     if "thread" in message.lower():
         traceback.print_stack(file=sys.stdout)
-        _report(RuntimeError(message))
+        _report(RuntimeError(f"On {threading.current_thread().name}: {message}"))
 
 
 def main(seed, seconds):
