@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.arrays import Bools, Categories, Floats, Ints
 from ..core.progress import checkpoint
-from ..core.words import counted, listed, quoted, unused_name
+from ..core.words import counted, quoted, unused_name
 from .identifiers import RowGroups, as_numbers, names_visit
 from .joins import needed_column, partner_rows
 from .meanings import is_headed
@@ -92,7 +92,7 @@ def _tests(table: Table, test: Column, result: Column, remarks: Remarks) -> Iter
         yield _with_unit(column, units.take(rows), remarks) if units else column, rows
     message = (
         f"{table.name} has a row for each result. Each {quoted(test.name)} became a column, with its values from "
-        f"{quoted(result.name)}: {listed(names[len(names) - len(distinct) :], most=6)}."
+        f"{quoted(result.name)}."
     )
     remarks.tell("long-form", "note", message)
 

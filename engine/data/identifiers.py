@@ -11,7 +11,9 @@ from ..core.progress import checkpoint
 from .meanings import is_headed, may_name_identifier, names_identifier
 from .table import Column, Table
 
-_GLANCE = 20_000
+_ALL, _GLANCE = slice(None), slice(20_000)
+# An identifier, and what is constant for a patient, stand among the first columns of even a very wide table.
+_COLUMNS_SEARCHED = 100
 _MOST_CENTRES = 30
 _FEWEST_PATIENTS = 12
 _SHORTEST_SERIES = 20
@@ -40,19 +42,18 @@ def names_visit(column: Column) -> bool:
     return is_headed(_VISIT, column.name)
 
 
-def as_numbers(column: Column) -> Floats:
+def as_numbers(column: Column, rows: Ints | slice = _ALL) -> Floats:
     """Equal where the values are, and NaN where they are missing."""
-    values = column.values
+    values = column.values[rows]
     return np.where(values.codes < 0, np.nan, values.codes) if isinstance(values, Categories) else values
 
 
 def few_values(column: Column, most: int) -> Floats | None:
     """Its distinct `as_numbers`, if it is never missing and has from two to `most`."""
-    numbers = as_numbers(column)
-    if len(np.unique(numbers[:_GLANCE])) > most or np.isnan(numbers).any():
+    if len(np.unique(as_numbers(column, _GLANCE))) > most:
         return None
-    distinct = np.unique(numbers)
-    return distinct if 2 <= len(distinct) <= most else None
+    distinct = np.unique(as_numbers(column))
+    return distinct if 2 <= len(distinct) <= most and not np.isnan(distinct[-1]) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +101,16 @@ def named_identifier(table: Table) -> Column | None:
 
 def _is_mostly_distinct(column: Column) -> bool:
     """ "Hospital No" may number the patients or the hospitals."""
-    first = as_numbers(column)[:_GLANCE]
+    first = as_numbers(column, _GLANCE)
     return len(np.unique(first[~np.isnan(first)])) > max(len(first) / 2, _MOST_CENTRES)
 
 
 def repeating_identifier(table: Table, study_column: str) -> Column | None:
     """A column, whatever its name, whose equal values seem to mark the rows of one patient."""
-    for column in table.columns:
+    for position, column in enumerate(table.columns):
         checkpoint()
         is_named = names_identifier(column.name)
-        if not (is_named or _could_identify(column)):
+        if not (is_named or (position < _COLUMNS_SEARCHED and _could_identify(column))):
             continue
         groups = RowGroups.of(as_numbers(column))
         if len(groups.follows) and (is_named or _identifies(table, column, groups, study_column)):
@@ -120,12 +121,12 @@ def repeating_identifier(table: Table, study_column: str) -> Column | None:
 def _could_identify(column: Column) -> bool:
     if column.kind == "date" or column.time_unit or is_headed(_MEASURE, column.name) or is_headed(_GROUP, column.name):
         return False
-    first = as_numbers(column)[:_GLANCE]
+    first = as_numbers(column, _GLANCE)
     known = first[~np.isnan(first)]
     if len(known) <= 0.9 * len(first) or (known % 1).any() or known.min() < 0:
         return False
-    counts = np.unique(known, return_counts=True)[1]
-    return len(counts) >= _FEWEST_PATIENTS and int(counts.max()) <= _MOST_ROWS_EACH
+    counts = np.unique(as_numbers(column), return_counts=True, equal_nan=False)[1]
+    return len(counts) >= _FEWEST_PATIENTS and 1 < int(counts.max()) <= _MOST_ROWS_EACH
 
 
 def _identifies(table: Table, column: Column, groups: RowGroups, study_column: str) -> bool:
@@ -145,7 +146,7 @@ def _identifies(table: Table, column: Column, groups: RowGroups, study_column: s
 def _looks_like_numbering(column: Column, groups: RowGroups) -> bool:
     """Serial numbers in their order, or long ones that are too far apart to meet by chance."""
     if isinstance(column.values, Categories):
-        levels = column.values.levels[:_GLANCE]
+        levels = column.values.levels[_GLANCE]
         found = [_LETTERS_AND_NUMBER.fullmatch(level) for level in levels]
         if not all(found):
             return all(map(_HASH.fullmatch, levels))
@@ -167,8 +168,8 @@ def constant_columns(table: Table, groups: RowGroups, *apart_from: Column) -> in
     """
     first, second = groups.pairs
     count = 0
-    for column in (column for column in table.columns if column not in apart_from):
-        one, other = as_numbers(column.take(np.concatenate((first, second)))).reshape(2, -1)
+    for column in (column for column in table.columns[:_COLUMNS_SEARCHED] if column not in apart_from):
+        one, other = as_numbers(column, first), as_numbers(column, second)
         known = ~np.isnan(one + other)
         one, other = one[known], other[known]
         if len(one) < 3 or np.mean(one == other) < 0.95:
@@ -183,11 +184,11 @@ def constant_columns(table: Table, groups: RowGroups, *apart_from: Column) -> in
 def visit_column(table: Table, groups: RowGroups, *apart_from: Column) -> Column | None:
     """One with a few values, none of which a patient has twice."""
     first, second = groups.pairs
-    for column in sorted(table.columns, key=lambda column: not names_visit(column)):
+    for column in sorted(table.columns[:_COLUMNS_SEARCHED], key=lambda column: not names_visit(column)):
         if column in apart_from or not (names_visit(column) or len(first) >= _ENOUGH_PAIRS):
             continue
-        numbers = as_numbers(column)
-        visits = None if (numbers[first] == numbers[second]).any() else few_values(column, _MOST_VISITS)
+        is_repeated = (as_numbers(column, first) == as_numbers(column, second)).any()
+        visits = None if is_repeated else few_values(column, _MOST_VISITS)
         is_likely = visits is not None and (names_visit(column) or len(visits) <= len(table) / len(groups) + 2)
         if is_likely and not len(groups.within(column).follows):
             return column

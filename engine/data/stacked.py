@@ -67,7 +67,9 @@ def _copies(table: Table, counter: Column) -> Ints | None:
     sizes = np.bincount((as_numbers(counter) - numbers[0]).astype(np.intp))
     # Stata's style mlong repeats only the patients who have something missing.
     is_partial = is_named and numbers[0] == 0 and len(sizes) > 2 and sizes[1] < sizes[0]
-    if len(set(sizes[1:] if is_partial else sizes)) > 1 or (not is_named and sizes[0] < _FEWEST_PATIENTS):
+    # Two rows for each patient are more likely two outcomes or two eyes.
+    is_ample = len(sizes) > 2 and sizes[0] >= _FEWEST_PATIENTS
+    if len(set(sizes[1:] if is_partial else sizes)) > 1 or not (is_named or is_ample):
         return None
     blocks = np.split(np.argsort(as_numbers(counter), kind="stable"), np.cumsum(sizes)[:-1])
     copies = _by_identifier(table, blocks)
@@ -94,7 +96,7 @@ def _by_identifier(table: Table, blocks: Sequence[Ints]) -> Ints | None:
 
 def _is_complete(table: Table, copies: Ints) -> bool:
     """Some programs number the imputations from 0, with no original before them."""
-    gaps = (np.isnan(as_numbers(column)[copies[:2]]) for column in table.columns)
+    gaps = (np.isnan(as_numbers(column, copies[:2])) for column in table.columns)
     return not any((first & ~second).any() for first, second in gaps)
 
 
@@ -102,7 +104,7 @@ def _agree(table: Table, counter: Column, copies: Ints, least: float, *, every: 
     """Whether the first and last copies agree beyond chance by this kappa, in half the columns or in `every` one."""
     kappas = []
     for column in (column for column in table.columns if column is not counter):
-        one, other = as_numbers(column.take(copies[[0, -1], :_GLANCE].ravel())).reshape(2, -1)
+        one, other = as_numbers(column, copies[[0, -1], :_GLANCE])
         known = ~np.isnan(one + other)
         one, other = one[known], other[known]
         is_row_number = len(np.unique((one, other))) == 2 * len(one) and not (one % 1).any()

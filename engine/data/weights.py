@@ -31,10 +31,10 @@ _FEW_VALUES = 12
 
 def unweighted(table: Table, answers: Answers) -> Table:
     """Asks about each such column. Counts are met by repeating the rows."""
-    for name in [column.name for column in table.columns if column.kind == "number"]:
-        column = table.find(name)
-        if column and (kind := _kind(table, column)):
-            table = _as_answered(table, column, kind, Remarks(f"{table.name}/{name}", answers))
+    for position in range(len(table.columns)):
+        column = table.columns[position]
+        if column.kind == "number" and (kind := _kind(table, column)):
+            table = _as_answered(table, column, kind, Remarks(f"{table.name}/{column.name}", answers))
     return table
 
 

@@ -160,10 +160,13 @@ def as_item(need: Need, reading: Reading, column: Column, notes: Notes) -> Readi
 def _may_be_misread_item(need: Need, values: Floats, column: Column) -> bool:
     if (need.kind != "binary" and not need.bare) or (need.concept and need.concept.units):
         return False
-    found = set(np.unique(values[~np.isnan(values)]).tolist()) - set(column.suspects.keys() - {0})
-    odd = found - {0, 1}
+    if need.bare == "predictor" and few_levels(values, 4) is None:
+        return False
+    found = set(np.unique(values[~np.isnan(values)]).tolist())
     if need.kind == "binary":
-        return bool(odd) and 0 in found
+        return 0 in found and not found <= {0, 1}
+    found -= column.suspects.keys() - {0}  # These are asked about as codes for "not known".
+    odd = found - {0, 1}
     if need.bare == "item" or (need.bare == "graded item" and max(found, default=0) > _HIGHEST_GRADE):
         return bool(odd) and found != {1, 2}
     # A count runs on from 1 to 2, and a code stands apart.

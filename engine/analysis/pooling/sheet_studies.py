@@ -90,7 +90,8 @@ def _is_said_to_be_a_total(entry: Entry, above: Sequence[Entry], section: int, r
     else:
         return False
     remarks.subject += f"/{entry.name}"
-    message = f'"{entry.name}" in {entry.place} may sum up other studies, since {sign}.'
+    subject = f'"{entry.name}" in {entry.place}' if entry.row.text("study") else f"{entry.name} of {entry.file}"
+    message = f"{subject} may sum up other studies, since {sign}."
     choices = {"total": "A total: leave it out", "study": "A study of its own"}
     return remarks.ask("total-row", message, "What is it?", choices) == "total"
 

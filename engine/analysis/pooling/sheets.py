@@ -210,7 +210,7 @@ def _at_one_horizon(group: Sequence[Entry], answers: Answers, findings: list[Fin
         f"The studies have different horizons ({listed(horizons, most=5)}), so their results may not be comparable."
     )
     choices = {"pool": "Pool them all the same"} | {
-        horizon: f"Pool only the {counted(len(at[horizon]), 'study', 'studies')} with a horizon of {horizon}"
+        horizon: f"Keep to a horizon of {horizon}: {counted(len(at[horizon]), 'study', 'studies')}"
         for horizon in horizons[:_MOST_LEVELS]
     }
     answer = Remarks("", answers, findings).ask("horizons-differ", message, "Which should be pooled?", choices)
