@@ -147,7 +147,7 @@ def _at_visit(table: Table, groups: RowGroups, visit: Visit, remarks: Remarks) -
     if absent := len(groups) - len(kept):
         message = f"{table.name} has no row where {at} for {counted(absent, 'patient')} of {len(groups):,}."
         remarks.tell("visit-missed", "warning", message)
-    return table.take(kept, f"Not a row where {at}").with_layout(visit=column.name)
+    return table.take(kept, f"Not a row where {at}")
 
 
 def _order(table: Table, spec: TableSpec, remarks: Remarks) -> Floats | None:

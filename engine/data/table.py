@@ -107,8 +107,6 @@ class Layout:
     """The column within whose values the identifier is unique, if it is not so throughout."""
     visits: tuple[tuple[str, str], ...] = ()
     """Where patients have several rows: each visit's column and value."""
-    visit: str = ""
-    """The column by which one visit was chosen."""
     columns: tuple[tuple[str, ColumnKind], ...] = ()
     """The sheet's own, before any are joined or spread."""
     top_rows: tuple[str, ...] = field(default=(), repr=False)

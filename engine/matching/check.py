@@ -183,8 +183,10 @@ class MatchCheck:
         for (model, needs), _ in progress.part(0, 0.9).each(list(self.needs.items())):
             for need in self._with_ingredients(model, needs):
                 row = rows.setdefault(need.key, Row(need.key, "variable", need.heading))
-                row.models += [model] * (model not in row.models)
-                row.needs += [need] * (need not in row.needs)
+                if model not in row.models:
+                    row.models.append(model)
+                if need not in row.needs:
+                    row.needs.append(need)
         self.rows = [*rows.values(), Row("eligibility", "eligibility", "Eligibility", list(self.needs))]
         for data, _ in progress.part(0.9, 1).each(list(self.datasets.values())):
             out = {model for model in self.needs if self._falls_out(model, data)}

@@ -78,7 +78,7 @@ def variable_in_brief(matched: Matched) -> str:
         words += f" {measured.conversion}"
     elif matched.recoding:
         words += " (in bands)" if matched.recoding.cuts else " (recoded)"
-    return words + " (proxy)" * match.proxy
+    return f"{words} (proxy)" if match.proxy else words
 
 
 def variable_treatment(matched: Matched, patients: Patients) -> str:
@@ -143,19 +143,17 @@ def _only_competes(event: EventMatch, patients: Patients) -> bool:
 
 
 def outcome_treatment(match: OutcomeMatch, patients: Patients, notes: Notes) -> str:
-    parts = ["The first of these events"] * (len(match.events) > 1)
+    parts = ["The first of these events"] if len(match.events) > 1 else []
     for event in match.events if match.collected else ():
         meanings = [
             f"{listed(values, 'or')} = {MEANING_WORDS[key]}" for key, values in _meanings(event, patients).items()
         ]
-        kind = "; ".join(meanings) or f"date of the {'competing ' * event.competes}event"
+        kind = "; ".join(meanings) or ("date of the competing event" if event.competes else "date of the event")
         unit = f" ({event.time_unit})" if event.time_unit else ""
         parts.append(f"{event.column}: {kind}" + (f"; at {event.time_column}{unit}" if event.time_column else ""))
     if match.start_column:
-        parts.append(
-            f"Follow-up from {match.start_column}"
-            + f" to {match.last_contact_column}" * bool(match.last_contact_column)
-        )
+        until = f" to {match.last_contact_column}" if match.last_contact_column else ""
+        parts.append(f"Follow-up from {match.start_column}{until}")
     if match.within:
         parts.append(f"Counted within {match.within}")
     return _sentences([*parts, *decisions(notes)])

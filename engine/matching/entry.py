@@ -68,9 +68,8 @@ def _confirmed_entry(patients: Patients, end: Column, times: Floats, notes: Note
 
 
 def _may_be_entry(patients: Patients, column: Column, end: Column, times: Floats) -> bool:
-    is_named = is_headed(_ENTRY, column.name) or (
-        bool(patients.table.layout.visit) and is_headed(_TIME_OF_VISIT, column.name)
-    )
+    has_visits = bool(patients.table.layout.visits or patients.source.table.visit)
+    is_named = is_headed(_ENTRY, column.name) or (has_visits and is_headed(_TIME_OF_VISIT, column.name))
     if column is end or column.kind != "number" or not is_named:
         return False
     starts = numbers(patients.values(column))

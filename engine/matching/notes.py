@@ -85,7 +85,7 @@ def across_sources(findings: Iterable[Finding]) -> list[str]:
     for finding in findings:
         source = finding.subject.partition("/")[0]
         words = finding.message.removeprefix(f"{source}: ") if finding.code in _ABOUT_THE_MODEL else finding.message
-        sources.setdefault(words, []).extend([source] * (words != finding.message))
+        sources.setdefault(words, []).extend([source] if words != finding.message else [])
     return [f"{listed(dict.fromkeys(names))}: {words}" if names else words for words, names in sources.items()]
 
 

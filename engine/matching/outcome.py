@@ -11,6 +11,7 @@ from ..core.duration import DAYS_IN, Duration, time_unit
 from ..core.lazy import lazy
 from ..core.words import counted, listed, quoted
 from ..data.table import Column
+from ..data.value_labels import means_not_known
 from ..formula.evaluation import level_key
 from .entry import since_start
 from .levels import BLANK, by_level
@@ -122,7 +123,8 @@ def _meanings_of(levels: Sequence[str], event: EventMatch) -> list[Meaning | Non
     meanings = [given.get(key) for key in keys]
     # An event value that never occurs may be misspelt, and then the one value left may be the event itself.
     safe = "event" in meanings or ("event" in given.values() and set(keys) - set(given) == {level_key("0")})
-    if meanings.count(None) == 1 and "none" not in given.values() and safe:
+    left = [level for level, meaning in zip(levels, meanings, strict=True) if not meaning]
+    if len(left) == 1 and "none" not in given.values() and safe and not means_not_known(left[0]):
         return [meaning or "none" for meaning in meanings]
     return meanings
 
@@ -145,16 +147,24 @@ def settled_meanings(column: Column, levels: Sequence[str], event: EventMatch, n
         )
         notes.add("question", "event-value", event.column, message, option="--event", examples=unnamed)
         return meanings
+    choices = {"none": "No event, for all of these"}
+    if unknown := list(filter(means_not_known, unnamed)):
+        choices["unknown"] = f"{listed(map(quoted, unknown))}: not known. Any other: no event"
     answer = notes.ask(
         "other-statuses",
         f"{event.column}/{digest(unnamed)}",
         f"{name} has {counted(len(unnamed), 'value')} with no meaning yet. Say of each whether it is the event, no "
         "event, a competing event or not known.",
-        {"none": "No event, for all of these"},
+        choices,
         option="--event, --no-event or --competing",
         examples=unnamed,
     )
-    return [meaning or "none" for meaning in meanings] if answer else meanings
+    if answer is None:
+        return meanings
+    return [
+        meaning or ("unknown" if answer == "unknown" and level in unknown else "none")
+        for level, meaning in zip(levels, meanings, strict=True)
+    ]
 
 
 def _by_status(

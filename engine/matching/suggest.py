@@ -13,11 +13,11 @@ from ..core.words import listed
 from ..data.table import Column
 from ..formula.evaluation import level_key
 from ..models.bands import band_interval
+from .abbreviations import name_fit
 from .check import Cell, MatchCheck
 from .edits import new_outcome
 from .level_suggestions import by_likeness, by_synonyms
 from .needs import Need
-from .outcome_names import name_fit
 from .patients import Patients
 from .recipes import RECIPES
 from .spec import EventMatch, OutcomeMatch, Recoding, Source, VariableMatch
@@ -124,6 +124,7 @@ def _faint_likenesses(need: Need, columns: _Columns) -> Iterator[tuple[Column, s
     close += [
         other for other in columns.by_essence if min(len(name), len(other)) > 3 and (name in other or other in name)
     ]
+    close += [other for other in columns.by_essence if name_fit(other, need.title) == 1]
     for column in (column for other in close for column in columns.by_essence[other]):
         if columns.could_be_a_variable(column):
             yield column, "its name is alike"
@@ -211,6 +212,8 @@ def _outcomes(cell: Cell, columns: _Columns, sources: Sequence[Source]) -> Itera
     fitting = sorted(
         (column for column in fit_of if fit_of[column] and is_status(column)), key=lambda each: -fit_of[each]
     )
+    # "Death (in hospital)" is named like `death`, but `hospdead` says more of it.
+    named = [column for column in named if not fitting or not 0 < fit_of[column] < fit_of[fitting[0]]]
     reasons = dict.fromkeys(named, "it is named like the model's outcome")
     for source in sources:
         match = source.matching.outcome(cell.outcome_name or wanted)
@@ -221,6 +224,7 @@ def _outcomes(cell: Cell, columns: _Columns, sources: Sequence[Source]) -> Itera
     for column in () if likely else fitting:
         is_sure = [each for each in fitting if fit_of[each] == 1] == [column]
         yield offer(column, "its name fits the model's outcome", sure=is_sure)
-    for column in () if likely else (column for column in patients.table.columns if column not in fitting):
+    is_found = likely or any(fit_of[column] == 1 for column in fitting)
+    for column in () if is_found else (column for column in patients.table.columns if column not in fitting):
         if _OUTCOME_WORDS & {*words(column.name), *words(column.label)} and is_status(column):
             yield offer(column, "it is a usual name for an outcome", sure=False)

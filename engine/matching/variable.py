@@ -11,16 +11,7 @@ from ..core.findings import Finding
 from ..core.words import counted, quoted
 from ..data.numbers import parse_number
 from ..data.table import Column
-from .coding import (
-    SWAP,
-    as_item,
-    as_yes_or_no,
-    ask_about_absent_levels,
-    recoded,
-    right_way_round,
-    shared_recoding,
-    ticks_and_blanks,
-)
+from .coding import ask_about_absent_levels, recoded, shared_recoding
 from .formulas import looks_at_blanks, read_formula
 from .levels import BLANK, few_levels
 from .measuring import Measured, as_recorded, measure
@@ -33,6 +24,7 @@ from .risk import as_risk
 from .spec import Recoding, VariableMatch
 from .steps import AnyOf, Compute, Reading, Recode, made
 from .vocabulary import essence
+from .yes_or_no import SWAP, as_item, as_yes_or_no, right_way_round, ticks_and_blanks
 
 
 @dataclass(eq=False)

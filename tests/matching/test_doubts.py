@@ -183,3 +183,10 @@ def test_imputations_whose_patients_cannot_be_told_apart_are_not_used(tmp_path):
     question = stopped_by(reading(tmp_path / "a.csv"), model("x"))
     assert [choice.value for choice in question.choices] == ["original", "no"]
     assert len(cohort(reading(tmp_path / "a.csv"), model("x"), answers={question.key: "original"})) == 30
+
+
+@pytest.mark.parametrize("statuses", [["Dead", "Unknown"], ["Dead", "Unknown", "Alive"]])
+def test_an_unknown_status_is_never_taken_for_no_event_unasked(tmp_path, statuses):
+    outcome = OutcomeMatch(name="died", events=(EventMatch(column="died", meanings={"Dead": "event"}),))
+    data = source(tmp_path, {"died": statuses, "x": [5] * len(statuses)}, outcome=outcome)
+    assert left_out(answering("other-statuses", "unknown", data, model("x"))) == [("leeds", "Outcome missing", 1)]

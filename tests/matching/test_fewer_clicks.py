@@ -48,6 +48,7 @@ def test_but_not_where_they_could_mean_another(levels, value):
         ("Death in hospital", "hospdead"),
         ("In-hospital mortality", "hospdead"),
         ("30-day mortality", "mort30"),
+        ("Death (in hospital)", "hospdead"),
         ("Death", "DEATH"),
     ],
 )
@@ -120,3 +121,9 @@ def test_a_competing_event_is_not_part_of_the_outcome(tmp_path):
         source(tmp_path, {"CVD": [0, 1], "DEATH": [1, 0], "t": [5, 6], "x": [5, 6]}, outcome=outcome), model("x")
     )
     assert checked.cells[checked.rows[0].key, "leeds"].text == "CVD = 1, at t; DEATH competing"
+
+
+def test_an_abbreviation_is_suggested_for_a_variable(tmp_path):
+    smoker = model("x", variables=[Variable(name="x", label="Current smoker", kind="binary")])
+    (offered,) = suggest(check(source(tmp_path, {"CURSMOKE": [0, 1]}), smoker), Progress()).values()
+    assert [(each.words, each.sure) for each in offered] == [("CURSMOKE", False)]

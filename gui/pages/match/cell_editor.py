@@ -90,7 +90,7 @@ class CellEditor(QFrame):
             self._area.verticalScrollBar().setValue(0)
         models = list(filter(None, cell.row.models)) if cell.row.kind != "eligibility" else []
         self._title.setText(cell.row.heading)
-        self._about.setText(f"In {cell.source.name}" + f", for {listed(models, most=3)}" * bool(models))
+        self._about.setText(f"In {cell.source.name}" + (f", for {listed(models, most=3)}" if models else ""))
         self._findings.set_findings(
             _on_screen(each, cell) for each in cell.findings if each.code not in _SAID_BY_THE_FIELDS
         )

@@ -155,7 +155,8 @@ class PatientView(Disclosure):
             return
         found = worked.explanation
         values = "; ".join(f"{title} {value}" for title, value in worked.values)
-        self._words.setText(f"Row {worked.row_number}: {values}." + f" So {found.applies_to}." * bool(found.applies_to))
+        stratum = f" So {found.applies_to}." if found.applies_to else ""
+        self._words.setText(f"Row {worked.row_number}: {values}.{stratum}")
         lines = [(step.term, *map(_number, (step.value, step.coefficient, step.contribution))) for step in found.steps]
         total = [("Total", "", "", _number(found.index))] if found.index is not None else []
         self._lines.set_lines([("Term", "Value", "Coefficient", "Adds"), *lines, *total], (5, 2, 2, 2))

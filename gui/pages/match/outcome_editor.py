@@ -33,7 +33,7 @@ class _EventEditor(QWidget):
         self._unit = ChoiceBox[TimeUnit | None]([(None, CHOOSE), *((unit, unit) for unit in DAYS_IN)])
         self._competes = CheckBox("It competes with the outcome")
         self._remove = Button("Remove this event", self.removed.emit, "quiet", icon="remove")
-        number = f" {position + 1}" * (position > 0)
+        number = f" {position + 1}" if position else ""
         self._form = form = Fields()
         form.add(f"Event{number}", self._column, tip="The column that says whether it happened, or on what date")
         form.addRow(self._meanings)

@@ -167,7 +167,7 @@ class MatchPage(Page):
 
     def _show(self, checked: _Checked) -> None:
         self._checked, problems, sure = checked, len(checked.problems), len(checked.sure)
-        pairs = f", {checked.ready:,} of {checked.pairs:,} pairs ready" * (checked.pairs > 1)
+        pairs = f", {checked.ready:,} of {checked.pairs:,} pairs ready" if checked.pairs > 1 else ""
         if problems:
             self._state.set("question", counted(problems, "problem") + pairs)
         elif checked.ready:
@@ -199,7 +199,7 @@ class MatchPage(Page):
     def _accept_suggestions(self) -> None:
         sure = self._checked.sure if self._checked else []
         lines = dict.fromkeys(f"{cell.row.heading}: {each.words}, since {each.reason}." for cell, each in sure)
-        more = [f"And {len(lines) - _MOST_LISTED:,} more."] * (len(lines) > _MOST_LISTED)
+        more = [f"And {len(lines) - _MOST_LISTED:,} more."] if len(lines) > _MOST_LISTED else []
         detail = "\n".join(
             [*list(lines)[:_MOST_LISTED], *more, "", "Units and numeric codes are still yours to confirm."]
         )

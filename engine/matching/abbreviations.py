@@ -1,4 +1,4 @@
-"""How well a column's name fits what a model calls its outcome."""
+"""How well a column's name fits what a model calls its outcome or variable."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,12 +10,12 @@ _IDLE = ("in", "at", "of", "or", "and", "the", "by", "to", "within", "from", "an
 _SHORTEST = 3
 
 
-def name_fit(heading: str, outcome: str) -> float:
-    """The share of the outcome's words that the heading abbreviates, as `hospdead` does `Death in hospital`.
+def name_fit(heading: str, phrase: str) -> float:
+    """The share of the phrase's words that the heading abbreviates, as `hospdead` does `Death in hospital`.
 
     It is 0 if the heading says anything else, as `prevcvd` does.
     """
-    wanted = [word for word in words(outcome) if word not in _IDLE]
+    wanted = [word for word in words(phrase) if word not in _IDLE]
     name = "".join(words(heading))
     return max(map(len, _readings(name, wanted, frozenset())), default=0) / len(wanted) if wanted else 0
 
