@@ -55,6 +55,9 @@ def years(event, time):
         ("patient-spread-over-rows.csv", "score", "Combine each", DIED, "", ("c", 0.8187)),
         ("first-row-forgets-id.csv", "score", "Keep each patient's first", DIED, "", ("c", 0.7687)),
         ("numbered-within-centre.csv", "score", "", DIED, "", ("oe", 0.8314)),
+        ("single-precision-cutoff.dta", "single-precision-cutoff", "", DIED, "", ("oe", 1.1577)),
+        ("label-in-1252.xpt", "score", "", DIED, "", ("oe", 0.9327)),
+        ("footer-rows.xlsx", "score", "", DIED, "", ("oe", 1.0061)),
         ("weights-ignored.csv", "score", "Go on unweighted", DIED, "", ("oe", 1.6021)),
         ("duration-as-follow-up.xlsx", "cox48h", "", DIED | {"Follow-up": "followup"}, "", ("observed", 0.5523)),
     ],
@@ -170,7 +173,11 @@ def test_levels_are_placed_while_the_fields_keep_still(
 
 @pytest.mark.parametrize(
     ("name", "answer", "found"),
-    [("pool-split-unasked", "Pool all the rows", "6 studies"), ("pooled-rows", "", "3 studies")],
+    [
+        ("pool-split-unasked", "Pool all the rows", "6 studies"),
+        ("pooled-rows", "", "3 studies"),
+        ("same-estimate-called-duplicate", "", "5 studies"),
+    ],
 )
 def test_a_review_sheet(window, user, press, screenshot, name, answer, found):
     user.files.append(SHEETS / f"{name}.csv")
