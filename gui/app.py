@@ -62,10 +62,15 @@ def run_app(project: Path | None = None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Or Ctrl+C in a terminal would be shown as a fault.
     window = open_window(project)
     status = QApplication.exec()
+    shut_down(window)
+    return status
+
+
+def shut_down(window: MainWindow) -> None:
+    window.finish_typing()  # Or a field would hand in its text while the window is being destroyed.
     window.tasks.close()
     if window.may_close:  # Otherwise the system ended the program, as at logging off, and the user was not asked.
         window.recovery.close()  # Only now can no task still be writing it.
-    return status
 
 
 def _follow_system() -> None:

@@ -183,9 +183,10 @@ def _stored_paths(project: Project) -> dict[str, str]:
     """A held file is stored under the path that it came from, unless the plan also uses the file that is there now."""
     used, stored = data_paths(project.plan), {}
     for path in (*used, *(data_paths(project.results) if project.results else ())):
-        home = Path(held.home) if (held := held_file(path)) else Path(path)
-        taken = held and path in used and str(home) in used
-        stored[path] = str(home.parent / Path(path).parent.name / home.name if taken else home) if held else path
+        home = held.home if (held := held_file(path)) else path
+        if held and path in used and home in used:
+            home = str(Path(home).parent.joinpath(*Path(path).parts[-2:]))
+        stored[path] = home
     return stored
 
 

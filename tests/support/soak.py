@@ -33,7 +33,7 @@ from shiboken6 import Shiboken
 
 from engine.core.error_log import log_error
 from engine.core.files import RESOURCES
-from gui.app import open_window
+from gui.app import open_window, shut_down
 from gui.widgets import dialogs
 from gui.window.steps import steps_for
 
@@ -161,7 +161,7 @@ def _hear(_kind, _context, message):
 
 
 def main(seed, seconds):
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         window = open_window()
         window.tasks.crashed.connect(_report)
         sys.excepthook = lambda _kind, error, _traceback: _report(error)
@@ -171,7 +171,7 @@ def main(seed, seconds):
         QTimer.singleShot(round(1000 * seconds), QApplication.exit)
         QTimer.singleShot(0, user.act)
         QApplication.exec()
-        window.tasks.close(patience=30)
+        shut_down(window)
         QApplication.clipboard().clear()  # Off screen, Qt would free what it holds only after Python has ended.
     print(f"{user.steps.total()} actions on {len(user.steps)} pages in {time.monotonic() - began:.0f} s", flush=True)
 
