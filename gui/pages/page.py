@@ -1,6 +1,6 @@
 """What every step of the wizard, and every part of one that follows the session, is built on."""
 
-from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -11,6 +11,11 @@ from gui.widgets.layout import column
 
 RUN_TASK = "run"
 EXPORT_TASK = "export"
+
+_INPUT = (
+    *(QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease, QEvent.Type.MouseButtonDblClick),
+    *(QEvent.Type.KeyPress, QEvent.Type.KeyRelease, QEvent.Type.Wheel),
+)
 
 
 class SessionPanel(QWidget):
@@ -33,6 +38,12 @@ class SessionPanel(QWidget):
     def refresh(self) -> None:
         """Called on being shown, and while shown after any change to the session or the theme."""
 
+    def catch_up(self) -> None:
+        """Refresh now, if that is due."""
+        if self._due.isActive():
+            self._due.stop()
+            self._refresh_if_shown()
+
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if not event.spontaneous():
@@ -47,6 +58,24 @@ class SessionPanel(QWidget):
     def _refresh_if_shown(self) -> None:
         if self.isVisible():
             self.refresh()
+
+
+class CatchUp(QObject):
+    """Input can arrive between an edit and the refresh that follows it. With this, it meets the refreshed page."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def watch(self) -> None:
+        """Once the window is shown. Its native window gets every click and key before any widget does."""
+        self._window.windowHandle().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in _INPUT:
+            for panel in self._window.findChildren(SessionPanel):
+                panel.catch_up()
+        return False
 
 
 class Page(SessionPanel):

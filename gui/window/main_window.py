@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QCloseEvent, QResizeEvent
+from PySide6.QtGui import QCloseEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from engine.analysis.plan import Plan
@@ -12,7 +12,7 @@ from engine.core.error_log import log_error
 from engine.core.findings import Finding
 from engine.core.progress import Progress
 from engine.data.store import TableStore
-from gui.pages.page import RUN_TASK, Page
+from gui.pages.page import RUN_TASK, CatchUp, Page
 from gui.pages.start import StartPage
 from gui.state import Session
 from gui.tasks import Tasks
@@ -48,6 +48,7 @@ class MainWindow(QMainWindow):
         self.may_close = False
         self.setWindowIcon(app_icon())
         self.sidebar, self.notice, self.footer = Sidebar(session), Notice(), Footer(tasks)
+        self._catch_up = CatchUp(self)
         self._arrange()
         self.projects = Projects(self, session, tasks)
         self.recovery = Recovery(self.projects, session, tasks, self.notice)
@@ -114,6 +115,9 @@ class MainWindow(QMainWindow):
 
     def offer_recovery(self) -> None:
         self.recovery.offer()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up.watch()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.sidebar.set_compact(self.width() < _NARROWEST_WITH_STEP_NAMES)

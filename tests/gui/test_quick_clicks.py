@@ -1,5 +1,8 @@
 """A click that arrives after the plan has changed, and before the page has caught up."""
 
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
 from engine.analysis.plan import Plan
 from engine.analysis.pooling.options import PoolingOptions, SummarySource
 from engine.analysis.pooling.results import Study
@@ -11,6 +14,7 @@ from gui.pages.pool.dialogs import RegressionDialog
 from gui.pages.pool.page import SummariesPage
 from gui.pages.review.page import ScreeningPage
 from tests.support.clicks import click
+from tests.support.examples import gbsg_example
 
 
 def test_a_role_chosen_for_a_sheet_just_removed_goes_to_no_other(session, tasks, show, tmp_path):
@@ -54,4 +58,16 @@ def test_next_to_review_does_nothing_while_the_pairs_are_being_checked(session, 
     page.show()
     with qtbot.captureExceptions() as raised:
         click(page, "Next to review")
+    assert not raised
+
+
+def test_a_click_just_after_an_edit_meets_the_refreshed_page(window, settle, qtbot):
+    window.projects.open(gbsg_example().path)
+    settle()
+    cell = window.page.preview.mapTo(window, QPoint(200, 100))
+    window.session.edit(sources=())
+    with qtbot.captureExceptions() as raised:
+        QTest.mousePress(window.windowHandle(), Qt.MouseButton.LeftButton, pos=cell, delay=0)
+        assert not window.page.preview.isVisible()
+        QTest.mouseRelease(window.windowHandle(), Qt.MouseButton.LeftButton, pos=cell)
     assert not raised

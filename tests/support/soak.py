@@ -129,7 +129,9 @@ class RestlessUser(QObject):
         if isinstance(field, QLineEdit | QAbstractSpinBox):
             field.selectAll()
         if field and not isinstance(top, QMenu):
-            QTest.keyClicks(field, self.random.choice(_TEXTS))
+            for letter in self.random.choice(_TEXTS):
+                if QApplication.focusWindow():  # A letter may have closed it.
+                    QTest.keyClick(QApplication.focusWindow(), letter)
 
     def _turn_page(self, _):
         self.window.go_to(self.random.choice(steps_for(self.window.session.plan)))
