@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Floats
 from ..core.lazy import lazy
 from .cells import Line
 from .follow_up import FollowUp
-from .logistic import fit_logistic_totals, stratified_slope
-from .measures import Formula, Measures, Precision, Treated
+from .logistic import fit_logistic_totals
+from .measures import Formula, Measures, Precision
 from .newton import Fit
-from .sums import dot, sum_from_top, tail_sums, total, weighted_sum
+from .sums import dot, sum_from_top, total, weighted_sum
 
 # Past this change in log odds across a panel, a resample's slope is fitted again on the patients themselves.
 _STEEPEST = 4.0
@@ -42,14 +42,6 @@ class BinaryMeasures(Measures):
     @property
     def scored(self) -> Floats:
         return self.known
-
-    def treated(self, first: Ints) -> Treated:
-        event = self.cells.observed.event
-        size = self.size * self._if_followed_to_horizon
-        if len(first) > 1:
-            return Treated(*(tail_sums(each, first) / size for each in (self.known, self.known * event[:, None])))
-        above = self.known[first[0] :]
-        return Treated(total(above) / size, dot(event[first[0] :], above) / size)
 
     def expected(self, line: Line) -> Floats:
         return super().expected(line) * self._if_followed_to_horizon
@@ -87,9 +79,9 @@ class BinaryMeasures(Measures):
     @lazy
     def calibration(self) -> Fit:
         """Of the outcome on a constant and the centred score."""
-        cells, event = self.cells, self.cells.observed.event
+        cells = self.cells
         if cells.strata is not None:
-            return stratified_slope(cells.bounded_score, event, cells.strata, self.finite)
+            return cells.stratified_logistic.fit(self.finite)
         totals = dot(cells.event_moments, self.finite).T
         if not isinstance(self.estimate, BinaryMeasures):
             rate = np.clip(totals[:, :1] / total(self.finite)[:, None], 1e-6, 1 - 1e-6)

@@ -8,11 +8,13 @@ from scipy import sparse
 
 from ..core.arrays import Floats, Ints
 from ..core.lazy import lazy
+from .censoring import WeightedFollowUp, cox_model, observe
 from .cox import Cox
-from .follow_up import FollowUp, Observed, observe
+from .follow_up import FollowUp, Observed
 from .outcome import COMPETING, Outcome
 from .pairs import Pairs
 from .projection import Projection
+from .stratified_logistic import StratifiedLogistic
 from .sums import dense_rank, merge_alike, summing
 
 # Scores this close are ties: otherwise the order of summation would move c.
@@ -65,21 +67,34 @@ class HeldBaseline:
 
 class Cells:
     def __init__(
-        self, score: Floats, outcome: Outcome, strata: Ints | None = None, baseline: HeldBaseline | None = None
+        self,
+        score: Floats,
+        outcome: Outcome,
+        strata: Ints | None = None,
+        baseline: HeldBaseline | None = None,
+        *,
+        points: Floats | None = None,
+        counts: Floats | None = None,
     ) -> None:
-        """With `strata`, c statistics and slopes compare patients only within a stratum."""
+        """With `strata`, c statistics and slopes compare patients only within a stratum.
+
+        `points` order the patients whom a risk table gives one risk. `counts` are the patients in each row.
+        """
         score = np.round(score, TIE_DECIMALS)
-        traits = [score, *outcome.traits(), *([] if strata is None else [strata])]
+        traits = [trait for trait in (score, points, *outcome.traits(), strata) if trait is not None]
         self.cell_of, members = merge_alike(traits + ([baseline.log_hazard] if baseline else []))
         self.score, self.outcome = score[members], outcome[members]
         self.strata = None if strata is None else strata[members]
         self.baseline = baseline[members] if baseline else None
-        self.counts = np.bincount(self.cell_of).astype(float)[:, None]
-        self.rank = np.cumsum(np.append(0, self.score[1:] != self.score[:-1]))
+        self.counts = np.bincount(self.cell_of, counts).astype(float)[:, None]
+        rises = self.score[1:] != self.score[:-1]
+        self.rank = np.cumsum(np.append(0, rises))
+        # The order that the measures of ranking use.
+        self.place = self.rank if points is None else np.cumsum(np.append(0, rises | (np.diff(points[members]) != 0)))
         self.distinct = int(self.rank[-1]) + 1
         # Risks of exactly 0 or 1 have no linear predictor. Sorting has put them at the two ends.
         self.finite = slice(int(self.score.searchsorted(-np.inf, "right")), int(self.score.searchsorted(np.inf)))
-        self.observed: Observed = observe(self.outcome)
+        self.observed: Observed = observe(self.outcome, self.counts[:, 0])
         self._projections: dict[float, Projection] = {}
         self._risks: WeakKeyDictionary[Line, Risks] = WeakKeyDictionary()
 
@@ -90,6 +105,11 @@ class Cells:
     def follow_up(self) -> FollowUp:
         assert isinstance(self.observed, FollowUp)
         return self.observed
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether G differs between the patients, so that censoring weights take the place of life tables."""
+        return isinstance(self.observed, WeightedFollowUp)
 
     @property
     def extreme_patients(self) -> int:
@@ -163,20 +183,25 @@ class Cells:
     def _by_rank(self) -> sparse.csc_array:
         return summing(self.rank, self.distinct)
 
+    def sum_by_place(self, weights: Floats) -> Floats:
+        return (
+            self.sum_by_rank(weights) if self.place is self.rank else summing(self.place, self.place[-1] + 1) @ weights
+        )
+
     @lazy
     def pairs_at_horizon(self) -> Pairs:
         """Those with the event against all the rest."""
-        return Pairs(self.rank, self.outcome.event, (~self.outcome.event).astype(int), self.strata)
+        return Pairs(self.place, self.outcome.event, (~self.outcome.event).astype(int), self.strata)
 
     @lazy
     def pairs_over_time(self) -> Pairs:
         """Each event against those still at risk after it."""
-        return Pairs(self.rank, self.outcome.event, 2 * self._time_rank + ~self.outcome.event, self.strata)
+        return Pairs(self.place, self.outcome.event, 2 * self._time_rank + ~self.outcome.event, self.strata)
 
     @lazy
     def pairs_with_competing(self) -> Pairs:
         """Each event against earlier competing events, which rule the event out for good."""
-        return Pairs(self.rank, self.outcome.event, -self._time_rank, self.strata, self.outcome.status == COMPETING)
+        return Pairs(self.place, self.outcome.event, -self._time_rank, self.strata, self.outcome.status == COMPETING)
 
     @lazy
     def _time_rank(self) -> Ints:
@@ -184,9 +209,14 @@ class Cells:
 
     @lazy
     def cox(self) -> Cox:
-        return Cox(self.follow_up, self.strata)
+        return cox_model(self.outcome, self.counts[:, 0], self.strata)
+
+    @lazy
+    def stratified_logistic(self) -> StratifiedLogistic:
+        assert self.strata is not None
+        return StratifiedLogistic(self.bounded_score[:, None], self.observed.event, self.strata, self.counts[:, 0])
 
     @lazy
     def whole_cox(self) -> Cox:
         """With one baseline for all strata."""
-        return self.cox if self.strata is None else Cox(self.follow_up)
+        return self.cox if self.strata is None else cox_model(self.outcome, self.counts[:, 0])

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Ints
-from ..core.lazy import lazy
 from .follow_up import FollowUp
 from .newton import Fit, Likelihood, chosen, maximise
 from .outcome import COMPETING
-from .sums import dense_rank, gram, sum_from_bottom, sum_from_top, summing, total, weighted_sum
+from .sums import dense_rank, gram, ratio, sum_from_bottom, sum_from_top, summing, total, weighted_sum
 
 
 @dataclass(frozen=True)
@@ -84,6 +83,7 @@ class Cox:
     """Designs are (patients, terms), and work best centred. One term may differ by fit: (patients, 1, fits)."""
 
     def __init__(self, follow_up: FollowUp, strata: Ints | None = None) -> None:
+        """With a competing event, the patients of a stratum must share one G in `follow_up`."""
         outcome = follow_up.outcome
         self._follow_up, self._event = follow_up, follow_up.event
         self._stratified = strata is not None
@@ -91,7 +91,8 @@ class Cox:
         moment = strata * (len(outcome) + 1) + dense_rank(outcome.days)
         times, first = np.unique(moment[outcome.event], return_index=True)
         stratum_of_time = times // (len(outcome) + 1)
-        self._days = outcome.days[outcome.event][first]
+        self._an_event_at = np.flatnonzero(outcome.event)[first]
+        self._days = outcome.days[self._an_event_at]
         self._stratum_start = np.searchsorted(stratum_of_time, stratum_of_time, side="left")
         self._stratum_end = np.searchsorted(stratum_of_time, stratum_of_time, side="right")
         last = np.searchsorted(times, moment, side="right") - 1
@@ -102,10 +103,6 @@ class Cox:
         # After a competing event a patient stays in every later risk set, fading as censoring would have.
         self._next = np.where((outcome.status == COMPETING) & (padded[last + 1] == strata), last + 1, -1)
         self._lingering = summing(self._next, len(times)) if outcome.has_competing else None
-
-    @lazy
-    def _losses_before(self) -> Ints:
-        return np.searchsorted(self._follow_up.losses.times, self._days, side="left")
 
     def fit(self, design: Floats, weights: Floats, start: Floats | None = None) -> Fit:
         design = design if design.ndim == 3 else design[:, :, None]
@@ -124,11 +121,21 @@ class Cox:
         with np.errstate(all="ignore"):
             return self._evaluate(self._problem(design[:, :, None], weights), coefficients)[1]
 
+    def residuals(self, score: Floats, slopes: Floats, weights: Floats) -> Floats:
+        """Martingale residuals times the weights, with a column for each slope.
+
+        Times the score, they sum to the gradient of the log partial likelihood, within each stratum too.
+        """
+        weights = weights * np.ones(len(slopes))
+        problem, hazard = self._problem(score[:, None, None], weights), weights * np.exp(score[:, None] * slopes)
+        sums = problem.ties.sums(*self._at_risk_and_failing(hazard, problem))
+        return np.asarray(weights * self._event[:, None] - hazard * self._exposure(sums, problem))
+
     def _problem(self, design: Floats, weights: Floats) -> _Problem:
         fading, event = None, self._event[:, None]
         if self._lingering is not None:
-            losses, inverse = self._follow_up.losses, self._follow_up.inverse_censoring(weights)
-            fading = inverse[losses.faced], losses.survival(weights)[self._losses_before]
+            inverse = self._follow_up.inverse_at_own_time(weights)
+            fading = inverse, ratio(np.ones((1, 1)), inverse[self._an_event_at])
         observed = np.stack([weighted_sum(design[:, term] * event, weights) for term in range(design.shape[1])], axis=1)
         return _Problem(design, weights, observed, _Ties((self._by_line @ weights)[len(self._days) : -1]), fading)
 

@@ -11,6 +11,17 @@ from ..core.progress import checkpoint
 from .outcome import Outcome
 from .sums import column_blocks, dot, ratio, sum_from_bottom, sum_from_top, summing, total
 
+# There is no observed risk where G at the horizon is under the first and fewer patients than the second remain.
+LEAST_FOLLOWED, FEWEST_FOLLOWED = 0.05, 50
+# Under this G the observed risk rests on few patients.
+SPARSELY_FOLLOWED = 0.2
+
+
+def enough_followed(share: Floats, remaining: Floats) -> Bools:
+    """From G at the horizon, and the patients still followed there."""
+    # With nobody left, Kaplan-Meier is 100% whenever the last patient happens to have had the event.
+    return (share >= np.where(remaining > 0, LEAST_FOLLOWED, SPARSELY_FOLLOWED)) | (remaining >= FEWEST_FOLLOWED)
+
 
 class RiskSets:
     """Who is at risk, and who fails, at each distinct time of failure."""
@@ -93,6 +104,10 @@ class Observed:
         """Weights under which the patients of known outcome stand for all."""
         return weights
 
+    def with_a_risk(self, weights: Floats) -> Floats:
+        """Without the patients of studies that have no observed risk."""
+        return weights
+
 
 class LifeTable:
     """Kaplan-Meier, or Aalen-Johansen where there is a competing event. Times run down, and sets of patients across."""
@@ -135,20 +150,37 @@ class LifeTable:
 
 
 class FollowUp(Observed):
-    """An outcome over time."""
+    """An outcome over time, with one G for all the patients."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: Outcome, counts: Floats | None = None, *, has_risk: bool = True) -> None:
+        """`counts` are the real patients that each row stands for. Without `has_risk` there is known to be none."""
         super().__init__(outcome)
+        self._counts = np.ones(len(outcome)) if counts is None else counts
+        self._may_have_risk = has_risk
         self.times = np.unique(outcome.days[outcome.status > 0])
         self._shape = (2 + outcome.has_competing, len(self.times) + 1)
         # Each patient's line in a life table. The first line of each state is for leaving before any event.
         self._line = outcome.status.astype(np.intp) * self._shape[1] + self.times.searchsorted(outcome.days, "right")
-        self._at_horizon = (outcome.days >= outcome.horizon).astype(float)
+        self._at_horizon = outcome.reached.astype(float)
         self._adders: dict[int, sparse.csc_array] = {}
 
     @lazy
     def losses(self) -> RiskSets:
         return RiskSets(self.outcome.days, self.outcome.lost, gone_first=self.outcome.status > 0)
+
+    @lazy
+    def still_followed(self) -> Floats:
+        """G at the horizon, for each row."""
+        return np.full(len(self.outcome), self.losses.survival(self._counts[:, None])[-1, 0])
+
+    @lazy
+    def counted(self) -> Bools:
+        """The rows whose study has an observed risk."""
+        return enough_followed(self.still_followed, self._counts @ self._at_horizon) & self._may_have_risk
+
+    @lazy
+    def has_risk(self) -> bool:
+        return bool(self.counted.any())
 
     def table(self, weights: Floats, first: int = 0) -> LifeTable:
         """Of the patients from row `first` on."""
@@ -168,14 +200,21 @@ class FollowUp(Observed):
         return LifeTable(*sums)
 
     def risk(self, weights: Floats) -> Floats:
-        return self.table(weights).risk
+        return self.table(weights).risk if self.has_risk else np.full(weights.shape[1], np.nan)
 
     def risk_variance(self, weights: Floats) -> Floats:
         return self.table(weights).variance
 
     def risk_by_group(self, counts: Floats, group: Ints, groups: int) -> Band:
         table = self.table_by_group(counts, group, groups)
-        return Band(table.risk, table.variance)
+        size, known = (np.bincount(group, counts * each, groups) for each in (1, ~self.outcome.lost))
+        # As in `enough_followed`, one last event does not make a group's risk 100%.
+        guessed = (np.bincount(group, counts * self._at_horizon, groups) == 0) & (known < size / 2)
+        return Band(np.where(guessed | (not self.has_risk), np.nan, table.risk), table.variance)
+
+    def incidence_by_group(self, counts: Floats, group: Ints, groups: int) -> Floats:
+        """Row k is each group's risk after k of the times."""
+        return self.table_by_group(counts, group, groups).incidence
 
     def risk_from(self, counts: Floats, firsts: Ints) -> Floats:
         """Among the patients from each of these rows on."""
@@ -196,11 +235,11 @@ class FollowUp(Observed):
     def _weight_row(self) -> Ints:
         return np.where(self.outcome.lost, len(self.losses.times) + 1, self.losses.faced)
 
+    def inverse_at_own_time(self, weights: Floats) -> Floats:
+        """1/G just before each patient's event, or at the end of their follow-up."""
+        return self.inverse_censoring(weights)[self.losses.faced]
+
     def known(self, weights: Floats) -> Floats:
         known = np.vstack([self.inverse_censoring(weights), np.zeros(weights.shape[1])]).take(self._weight_row, axis=0)
         known *= weights
         return known
-
-
-def observe(outcome: Outcome) -> Observed:
-    return FollowUp(outcome) if outcome.time_to_event or outcome.lost.any() else Observed(outcome)

@@ -52,3 +52,7 @@ class Lowess:
 
     def variance(self, event_variance: Floats) -> Floats:
         return np.maximum(self._map**2 @ self._project(event_variance[:, None])[:, 0], 0)
+
+    def covariance(self, event_variance: Floats) -> Floats:
+        """Between the anchors."""
+        return np.asarray(self._map * self._project(event_variance[:, None])[:, 0] @ self._map.T)

@@ -11,8 +11,9 @@ from ..core.lazy import lazy
 from ..core.measures import THRESHOLD_MEASURES
 from ..core.progress import checkpoint
 from .cells import TIE_DECIMALS, Cells, Line
+from .censoring import kish_size
 from .links import shift_to_risk
-from .sums import total, weighted_sum
+from .sums import dot, tail_sums, total, weighted_sum
 
 Formula = Callable[[Line], Floats]
 
@@ -62,13 +63,13 @@ class Measures(ABC):
     def precision(self, values: Mapping[str, Floats], line: Line, thresholds: Mapping[str, float]) -> Precision:
         """For one column of counts, and the `values` computed from it."""
         size, observed = float(self.size[0]), float(self.observed[0])
-        precision = Precision(denominators={"observed": size})
+        precision = Precision(denominators={"observed": kish_size(self.known, self.weights)})
         with np.errstate(all="ignore"):
             for name, formula in self._variances().items():
                 if name in values and np.isfinite(values[name][0]):
                     precision.variances[name] = formula(line).item()
         for ending, threshold in thresholds.items():
-            treated = float(self.weights[self._first_treated(line, np.array([threshold]))[0] :].sum()) / size
+            treated = float(self.with_a_risk[self._first_treated(line, np.array([threshold]))[0] :].sum()) / size
             shares = {
                 "treated": 1,
                 "sensitivity": observed,
@@ -107,13 +108,23 @@ class Measures(ABC):
     def scored(self) -> Floats:
         """The weights over which predictions are averaged."""
 
-    @abstractmethod
     def treated(self, first: Ints) -> Treated:
         """Where the cells from `first` on are treated."""
+        event, size = self.cells.observed.event, self.size * self._if_followed_to_horizon
+        # Under one G the censoring weights add up to the patients, and so serve for both shares.
+        everyone = self.with_a_risk if self.cells.is_weighted else self.known
+        if len(first) > 1:
+            return Treated(*(tail_sums(each, first) / size for each in (everyone, self.known * event[:, None])))
+        return Treated(total(everyone[first[0] :]) / size, dot(event[first[0] :], self.known[first[0] :]) / size)
+
+    @lazy
+    def with_a_risk(self) -> Floats:
+        """The weights, without the studies in which too few were followed to the horizon."""
+        return self.cells.observed.with_a_risk(self.weights)
 
     @lazy
     def size(self) -> Floats:
-        return total(self.weights)
+        return total(self.with_a_risk)
 
     @lazy
     def known(self) -> Floats:
@@ -121,6 +132,8 @@ class Measures(ABC):
 
     @lazy
     def observed(self) -> Floats:
+        if self.cells.is_weighted:
+            return np.minimum(dot(self.cells.observed.event, self.known) / self.size, 1)
         return self.cells.observed.risk(self.weights)
 
     @lazy

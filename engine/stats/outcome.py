@@ -18,6 +18,10 @@ class Outcome:
     horizon: float
     time_to_event: bool
     """Whether the time-to-event measures apply. Otherwise the binary ones do, weighted where patients were lost."""
+    study: Ints | None = None
+    """Censoring is estimated within each."""
+    loss_ratio: Floats | None = None
+    """Each patient's relative hazard of being lost, where that depends on the predicted risk."""
 
     @classmethod
     def yes_or_no(cls, status: Ints | Bools) -> "Outcome":
@@ -36,11 +40,14 @@ class Outcome:
         return len(self.status)
 
     def __getitem__(self, rows: Ints | Bools | slice) -> "Outcome":
-        return replace(self, status=self.status[rows], days=self.days[rows])
+        study = None if self.study is None else self.study[rows]
+        loss_ratio = None if self.loss_ratio is None else self.loss_ratio[rows]
+        return replace(self, status=self.status[rows], days=self.days[rows], study=study, loss_ratio=loss_ratio)
 
     def traits(self) -> list[Ints | Floats]:
         """Patients who agree on these had the same outcome."""
-        return [self.status, self.days] if self.horizon else [self.status]
+        traits = (self.status, self.days if self.horizon else None, self.study, self.loss_ratio)
+        return [trait for trait in traits if trait is not None]
 
     @property
     def event(self) -> Bools:
@@ -61,6 +68,11 @@ class Outcome:
     def lost(self) -> Bools:
         """Censored before the horizon. Reaching it is not loss to follow-up."""
         return np.equal(self.status, 0) & (self.days < self.horizon)
+
+    @property
+    def reached(self) -> Bools:
+        """Still followed at the horizon."""
+        return self.days >= self.horizon
 
     @property
     def has_competing(self) -> bool:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats
-from .cox import Cox
-from .follow_up import FollowUp, Observed
+from ..core.arrays import Floats, Ints
+from .censoring import cox_model, kish_size
+from .follow_up import Observed
 from .links import LOGIT, shift_to_risk
 from .logistic import fit_logistic
-from .sums import total, weighted_sum
+from .stratified_logistic import StratifiedLogistic
+from .sums import weighted_sum
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Regression(ABC):
 
     def design_effect(self, counts: Floats) -> float:
         """How far the likelihood overstates the information."""
-        return 1.0
+        if self._observed.outcome.time_to_event:
+            return 1.0
+        known = self._observed.known(counts)
+        return float(known.sum() / (kish_size(known, counts) or np.nan))
 
     def _equations(self, level: Floats, coefficients: Floats, likelihood: Floats, variances: Floats) -> Equations:
         usable = np.isfinite(level) & np.isfinite(coefficients).all(axis=1)
@@ -64,19 +68,15 @@ class _Logistic(Regression):
         likelihood = bernoulli_log_likelihood(self._design + level, self._observed.event, known)
         return self._equations(level, np.ones((len(level), 1)), likelihood, np.zeros(1))
 
-    def design_effect(self, counts: Floats) -> float:
-        known = self._observed.known(counts)
-        return float(total(known**2 / np.maximum(counts, 1))[0] / total(known)[0])
-
 
 def bernoulli_log_likelihood(predictors: Floats, event: Floats, weights: Floats) -> Floats:
     return weighted_sum(event[:, None] * predictors - np.logaddexp(0, predictors), weights)
 
 
 class _Hazards(Regression):
-    def __init__(self, design: Floats, follow_up: FollowUp) -> None:
-        super().__init__(design, follow_up)
-        self._cox = Cox(follow_up)
+    def __init__(self, design: Floats, observed: Observed, counts: Floats) -> None:
+        super().__init__(design, observed)
+        self._cox = cox_model(observed.outcome, counts)
 
     def fit(self, counts: Floats, start: Equations | None = None) -> Equations:
         fit = self._cox.fit(self._design, counts, None if start is None else start.coefficients)
@@ -92,8 +92,47 @@ class _Hazards(Regression):
         return self._equations(level, coefficients, baseline.log_likelihood, variances)
 
 
-def regression(design: Floats, observed: Observed) -> Regression:
-    """Logistic regression, weighted where patients were lost; or Cox's; or Fine and Gray's."""
-    if isinstance(observed, FollowUp) and observed.outcome.time_to_event:
-        return _Hazards(design, observed)
-    return _Logistic(design, observed)
+class _WithinStudies(Regression):
+    """Each study has its own intercept or baseline while the coefficients are fitted.
+
+    The one intercept of each equation is then that which makes the mean risk of all the patients right.
+    """
+
+    def __init__(self, design: Floats, observed: Observed, counts: Floats, study: Ints) -> None:
+        super().__init__(design, observed)
+        self._cox = cox_model(observed.outcome, counts, study) if observed.outcome.time_to_event else None
+        self._logistic = StratifiedLogistic(design, observed.event, study, counts)
+
+    def fit(self, counts: Floats, start: Equations | None = None) -> Equations:
+        first = None if start is None else start.coefficients
+        if self._cox:
+            fit = self._cox.fit(self._logistic.design, counts, first)
+        else:
+            fit = self._logistic.fit(self._observed.known(counts), first)
+        variances = np.diag(fit.covariance()) * self.design_effect(counts[:, :1])
+        return self._with_level(counts, fit.estimates, fit.log_likelihood, variances)
+
+    def fit_intercept(self, counts: Floats) -> Equations:
+        ones, likelihood = np.ones((counts.shape[1], 1)), np.full(counts.shape[1], np.nan)
+        # Only the real patients' likelihood is ever wanted.
+        if counts.shape[1] == 1 and self._cox:
+            likelihood = self._cox.baseline(self._logistic.design, ones, counts).log_likelihood
+        elif counts.shape[1] == 1:
+            likelihood = self._logistic.profile(ones, self._observed.known(counts)).log_likelihood
+        return self._with_level(counts, ones, likelihood, np.zeros(1))
+
+    def _with_level(self, counts: Floats, coefficients: Floats, likelihood: Floats, variances: Floats) -> Equations:
+        observed, predictors = self._observed, self._design @ np.nan_to_num(coefficients).T
+        weights = observed.with_a_risk(counts) if self._cox else observed.known(counts)
+        level = shift_to_risk(observed.outcome.link, predictors, weights, observed.risk(counts))
+        return self._equations(level, coefficients, likelihood, variances)
+
+
+def regression(design: Floats, observed: Observed, counts: Floats, study: Ints | None = None) -> Regression:
+    """Logistic regression, weighted where patients were lost; or Cox's; or Fine and Gray's.
+
+    `counts` are the real patients in each row. With `study`, the coefficients are estimated within studies.
+    """
+    if study is not None:
+        return _WithinStudies(design, observed, counts, study)
+    return _Hazards(design, observed, counts) if observed.outcome.time_to_event else _Logistic(design, observed)

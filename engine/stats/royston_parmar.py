@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import xlogy
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.splines import royston_parmar_basis
-from .newton import Fit, Likelihood, maximise
-from .study_terms import StudyDesign
+from .newton import Likelihood, maximise
+from .study_terms import StudyFit
+from .sums import dense_rank, ratio, sum_by_group, summing
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,29 +38,42 @@ class TimeSpline:
 
 
 def fit_royston_parmar(
-    terms: Floats, log_time: Floats, event: Bools, sizes: Ints, spline: TimeSpline, start: Floats | None = None
-) -> Fit:
-    """Coefficients are the studies' intercepts, the terms' and the spline's. Every study needs an event."""
-    design = StudyDesign(np.hstack([terms, spline.basis(log_time)]), sizes)
-    failed, slopes = event.astype(float), spline.slopes(log_time[event])
-    own = slice(-slopes.shape[1], None)
+    terms: Floats,
+    log_time: Floats,
+    event: Bools,
+    study: Ints,
+    centre: Ints,
+    spline: TimeSpline,
+    start: Floats | None = None,
+) -> StudyFit:
+    """Coefficients are the terms' and then the spline's.
+
+    Each centre's intercept is profiled out: it is the log of its events over the sum of its patients' hazards.
+    """
+    design, centre = np.hstack([terms, spline.basis(log_time)]), dense_rank(centre)
+    failed, slopes, add = event.astype(float), spline.slopes(log_time[event]), summing(centre, centre.max() + 1)
+    events, observed, own = add @ failed, failed @ design, slice(terms.shape[1], None)
 
     def evaluate(coefficients: Floats, _: Ints) -> Likelihood:
-        log_hazard = design.predictor(coefficients[0])
-        hazard = np.exp(log_hazard)
+        hazard = np.exp(design @ coefficients[0])
+        exposure = add @ hazard
+        hazard *= ratio(events, exposure)[centre]
+        weighted = design * hazard[:, None]
+        sums = add @ weighted
         # A step that makes the cumulative hazard fall at an event has no likelihood, and is halved.
         rising = slopes @ coefficients[0, own]
-        value = failed @ log_hazard - hazard.sum() + np.log(rising).sum()
-        likelihood = design.likelihood(value, failed - hazard, hazard)
+        value = observed @ coefficients[0] + (xlogy(events, events / exposure) - events).sum() + np.log(rising).sum()
+        gradient, information = observed - sums.sum(axis=0), weighted.T @ design - ratio(sums.T, events) @ sums
         relative = slopes / rising[:, None]
-        likelihood.gradient[0, own] += relative.sum(axis=0)
-        likelihood.information[0, own, own] += relative.T @ relative
-        return likelihood
+        gradient[own] += relative.sum(axis=0)
+        information[own, own] += relative.T @ relative
+        return Likelihood(np.array([value]), gradient[None], information[None])
 
     if start is None:
         # A Weibull model, whose shape is about the inverse of the spread of the log event times.
-        shape = 1 / max(float(log_time[event].std()), 0.1)
-        exposure = design.by_study(np.exp(shape * (log_time - spline.log_horizon)))
-        intercepts = np.log(design.by_study(failed) / exposure)
-        start = np.concatenate([intercepts, np.zeros(terms.shape[1]), [shape], np.zeros(slopes.shape[1] - 1)])
-    return maximise(evaluate, start[None], design.spread())
+        start = np.zeros(design.shape[1])
+        start[own.start] = 1 / max(float(log_time[event].std()), 0.1)
+    fit = maximise(evaluate, start[None], np.sqrt(np.mean(design**2, axis=0)))
+    hazard = np.exp(design @ np.nan_to_num(fit.estimates[0]))
+    rates = ratio(sum_by_group(study, failed), sum_by_group(study, hazard))
+    return StudyFit.of(fit, design, study, np.log(np.where(rates > 0, rates, 1)), hazard * rates[study])

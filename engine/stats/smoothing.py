@@ -5,24 +5,27 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
+from ..core.lazy import lazy
 from ..core.splines import rcs_basis
-from .cells import AS_IT_IS, Cells, Line
+from .cells import Cells, Line
+from .censoring import WeightedFollowUp
 from .follow_up import Band
 from .links import CLOGLOG, LOGIT
 from .lowess import Lowess
-from .outcome import Outcome
-from .sums import quantiles, ratio
+from .sums import quantiles, ratio, sum_by_group
 
 FEWEST_TO_SMOOTH = 10
 GAP_MEASURES = ("eavg", "e50", "e90")
+# A perfect model's curve is drawn this many times, at this many evenly spaced centiles of risk.
+_RUNS, _CENTILES = 1000, 150
 
 
 class Smoother(ABC):
     def __init__(self, cells: Cells, line: Line) -> None:
         self.cells, self.predictor = cells, line(cells.score)[:, 0]
         self.risk = cells.under(line).risk[:, 0]
-        self.counts = cells.counts[:, 0]
+        self.counts = cells.observed.with_a_risk(cells.counts)[:, 0]
 
     @abstractmethod
     def fitted(self) -> Floats:
@@ -32,30 +35,44 @@ class Smoother(ABC):
     def band(self, risks: Floats) -> Band | None:
         """The curve at these predicted risks, if there is a curve."""
 
-    def gaps(self, fitted: Floats | None = None) -> Floats:
+    @abstractmethod
+    def errors_if_perfect(self, random: np.random.Generator) -> Floats:
+        """Curve less predicted risk at `centiles`, were the risks right: draws across, from a normal approximation."""
+
+    @lazy
+    def centiles(self) -> Ints:
+        """Cells that stand for equal shares of the patients, from the lowest risk."""
+        shares = (np.arange(_CENTILES) + 0.5) / _CENTILES
+        return np.asarray(np.cumsum(self.counts).searchsorted(shares * self.counts.sum()))
+
+    def gaps(self) -> Floats:
         """In the order of `GAP_MEASURES`."""
-        gaps = np.repeat(np.abs(self.risk - (self.fitted() if fitted is None else fitted)), self.counts.astype(np.intp))
+        gaps = np.repeat(np.abs(self.risk - self.fitted()), self.counts.astype(np.intp))
         gaps.sort()
         return np.array([gaps.mean(), *quantiles(gaps, [0.5, 0.9])]) if len(gaps) else np.full(3, np.nan)
 
-    def gaps_if_perfect(self, runs: int, random: np.random.Generator) -> Floats:
-        """Their mean with outcomes drawn from the predicted risks, and censoring like the real one."""
-        predictor = np.repeat(self.predictor, self.counts.astype(np.intp))
-        runs_gaps = [smooth(Cells(predictor, self._simulate(predictor, random)), AS_IT_IS).gaps() for _ in range(runs)]
-        return np.asarray(np.ma.masked_invalid(runs_gaps).mean(axis=0).filled(np.nan))
+    def gaps_if_perfect(self, random: np.random.Generator) -> Floats:
+        """Their mean by chance alone."""
+        gaps = np.abs(self.errors_if_perfect(random))
+        return np.array([gaps.mean(), *quantiles(np.sort(gaps, axis=0).mean(axis=1), [0.5, 0.9])])
 
-    def _simulate(self, predictor: Floats, random: np.random.Generator) -> Outcome:
-        real, chance = self.cells.outcome, random.random(len(predictor))
-        risk = real.link.risk(predictor)
-        if not real.horizon:
-            return Outcome.yes_or_no(chance < risk)
-        # A constant hazard that reaches each patient's risk at the horizon.
-        event_day = np.where(chance < risk, real.horizon * np.log1p(-chance) / np.log1p(-risk), np.inf)
-        lost_by = 1 - self.cells.follow_up.losses.survival(self.cells.counts)[1:, 0]
-        days = np.append(self.cells.follow_up.losses.times, real.horizon)
-        last_day = days[lost_by.searchsorted(random.random(len(predictor)))]
-        status = (event_day <= last_day).astype(np.int8)
-        return Outcome.followed(status, np.minimum(event_day, last_day), real.horizon, time_to_event=real.time_to_event)
+    @lazy
+    def _known(self) -> Floats:
+        return self.cells.observed.known(self.cells.counts)[:, 0]
+
+    def _event_variance(self, risk: Floats) -> Floats:
+        """Of each cell's weighted events. Censoring weights depend on the outcome, so they need its own residual."""
+        event = self.cells.observed.event
+        squares = (event - risk) ** 2 if self.cells.outcome.lost.any() else risk * (1 - risk)
+        return ratio(squares * self._known**2, self.counts)
+
+
+def _normal_draws(covariance: Floats, random: np.random.Generator) -> Floats:
+    if not np.isfinite(covariance).all():
+        return np.full((len(covariance), _RUNS), np.nan)
+    variances, axes = np.linalg.eigh(covariance)
+    kept = variances > 1e-6 * variances[-1]
+    return np.asarray(axes[:, kept] * np.sqrt(variances[kept]) @ random.standard_normal((kept.sum(), _RUNS)))
 
 
 class _EachDistinctRisk(Smoother):
@@ -66,29 +83,33 @@ class _EachDistinctRisk(Smoother):
     def band(self, risks: Floats) -> None:
         return None
 
+    def errors_if_perfect(self, random: np.random.Generator) -> Floats:
+        rank = self.cells.rank
+        variances = ratio(sum_by_group(rank, self._event_variance(self.risk)), sum_by_group(rank, self._known) ** 2)
+        return np.asarray(_normal_draws(np.diag(variances), random)[rank[self.centiles]])
+
 
 class _Lowess(Smoother):
     def __init__(self, cells: Cells, line: Line) -> None:
         super().__init__(cells, line)
-        self._weights = cells.observed.known(cells.counts)[:, 0]
-        self._lowess = Lowess(self.risk, self.counts * (self._weights > 0), self._weights)
-        self._curve = self._lowess.fit((self._weights * cells.observed.event)[:, None])[:, 0]
+        self._lowess = Lowess(self.risk, self.counts * (self._known > 0), self._known)
+        self._curve = self._lowess.fit((self._known * cells.observed.event)[:, None])[:, 0]
 
     def fitted(self) -> Floats:
         return np.interp(self.risk, self._lowess.anchors, self._curve)
 
     def band(self, risks: Floats) -> Band:
         rate = np.clip(self.fitted(), 0.5 / self.counts.sum(), 1 - 0.5 / self.counts.sum())
-        variance = self._lowess.variance(rate * (1 - rate) * self._weights**2 / self.counts)
+        variance = self._lowess.variance(self._event_variance(rate))
         return Band(*(np.interp(risks, self._lowess.anchors, values) for values in (self._curve, variance)))
 
-    def gaps_if_perfect(self, runs: int, random: np.random.Generator) -> Floats:
-        # The risks stay the same, and so does the smoother's map.
-        events = random.binomial(self.counts.astype(np.intp), self.risk, (runs, len(self.risk))).T
-        curves = self._lowess.fit(events * (self._weights / self.counts)[:, None])
-        return np.asarray(
-            np.mean([self.gaps(np.interp(self.risk, self._lowess.anchors, curve)) for curve in curves.T], axis=0)
-        )
+    def errors_if_perfect(self, random: np.random.Generator) -> Floats:
+        anchors = self._lowess.anchors
+        draws = _normal_draws(self._lowess.covariance(self._event_variance(self.risk)), random)
+        place = np.interp(self.risk[self.centiles], anchors, np.arange(len(anchors)))
+        below = place.astype(np.intp)
+        above = np.minimum(below + 1, len(anchors) - 1)
+        return np.asarray(draws[below] + (place - below)[:, None] * (draws[above] - draws[below]))
 
 
 class _SplineFit:
@@ -109,12 +130,17 @@ class _SplineFit:
     def _risk(self, design: Floats) -> Floats:
         return np.asarray(CLOGLOG.risk(design @ self._fit.estimates[0] + np.log(self._baseline.hazard)))
 
+    def log_hazard_errors(self, scores: Floats) -> tuple[Floats, Floats]:
+        """The gradient of the curve at these scores against the baseline and coefficients, and their covariance."""
+        gradient = rcs_basis(scores, self._knots) - self._centre + ratio(self._baseline.gradient, self._baseline.hazard)
+        covariance = np.pad(self._fit.covariance(), (1, 0))
+        covariance[0, 0] = (self._baseline.variance / self._baseline.hazard**2).item()
+        return np.column_stack([np.ones(len(scores)), gradient]), covariance
+
     def band(self, scores: Floats) -> Band:
-        design = rcs_basis(scores, self._knots) - self._centre
-        gradient = design + ratio(self._baseline.gradient, self._baseline.hazard)
-        variance = self._baseline.variance / self._baseline.hazard**2
-        variance = variance + np.einsum("ij,jk,ik->i", gradient, self._fit.covariance(), gradient)
-        return Band(self._risk(design), variance * CLOGLOG.gradient(self._risk(design)) ** 2)
+        gradient, covariance = self.log_hazard_errors(scores)
+        risk = self._risk(rcs_basis(scores, self._knots) - self._centre)
+        return Band(risk, np.einsum("ij,jk,ik->i", gradient, covariance, gradient) * CLOGLOG.gradient(risk) ** 2)
 
 
 _spline_fits: WeakKeyDictionary[Cells, _SplineFit] = WeakKeyDictionary()
@@ -132,6 +158,13 @@ class _CoxSpline(Smoother):
     def band(self, risks: Floats) -> Band:
         return self._spline.band((CLOGLOG.predictor(risks) - self._line.shift) / self._line.factor)
 
+    def errors_if_perfect(self, random: np.random.Generator) -> Floats:
+        gradient, covariance = self._spline.log_hazard_errors(self.cells.bounded_score[self.centiles])
+        predictor = self.predictor[self.centiles, None]
+        return np.asarray(
+            CLOGLOG.risk(predictor + gradient @ _normal_draws(covariance, random)) - CLOGLOG.risk(predictor)
+        )
+
 
 def is_smoothed(cells: Cells) -> bool:
     return cells.distinct >= FEWEST_TO_SMOOTH
@@ -140,4 +173,6 @@ def is_smoothed(cells: Cells) -> bool:
 def smooth(cells: Cells, line: Line) -> Smoother:
     if not is_smoothed(cells):
         return _EachDistinctRisk(cells, line)
-    return _Lowess(cells, line) if cells.outcome.link is LOGIT else _CoxSpline(cells, line)
+    # One Cox model of studies with different censoring would lean towards those followed longest.
+    by_study = isinstance(cells.observed, WeightedFollowUp) and cells.observed.strata.any()
+    return _Lowess(cells, line) if cells.outcome.link is LOGIT or by_study else _CoxSpline(cells, line)

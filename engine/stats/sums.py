@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.progress import checkpoint
 
 # The most numbers in one working matrix. It bounds memory, whatever the number of patients.
@@ -103,6 +103,15 @@ def dense_rank(keys: Ints | Floats) -> Ints:
     if keys.dtype.kind == "i" and len(keys) and keys.min() >= 0 and keys.max() < 8 * len(keys):
         return (np.cumsum(np.bincount(keys) > 0) - 1).take(keys.astype(np.intp, copy=False))
     return np.unique(keys, return_inverse=True)[1]
+
+
+def sum_by_group(groups: Ints, values: Floats | Bools, count: int = 0) -> Floats:
+    return np.bincount(groups, values, count).astype(float, copy=False)
+
+
+def rows_by_group(groups: Ints, count: int = 0) -> list[Ints]:
+    """The rows of group 0, of group 1 and so on, each ascending."""
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups, minlength=count))[:-1])
 
 
 class Merged(NamedTuple):

@@ -50,9 +50,10 @@ class SurvivalMeasures(Measures):
         variances = {**super()._variances(), "citl": self.citl_variance}
         if self.cells.outcome.has_competing:
             return variances
+        if not self.cells.is_weighted:
+            variances["uno_c"] = lambda _: self._uno_variance
         return variances | {
             "c": lambda _: self._harrell_variance,
-            "uno_c": lambda _: self._uno_variance,
             "d": lambda _: self.separation.covariance()[0],
             "slope": lambda line: self.calibration.covariance()[0] / line.factor**2,
             "slope_fixed": lambda line: self.fixed_baseline(line).covariance()[0],
@@ -60,9 +61,16 @@ class SurvivalMeasures(Measures):
 
     @property
     def scored(self) -> Floats:
-        return self.weights
+        return self.with_a_risk
+
+    @lazy
+    def _all_finite(self) -> Floats:
+        """A study with no observed risk keeps its say in the slope and the model-based c."""
+        return self.finite if self.scored is self.weights else self.cells.only_finite(self.weights)
 
     def treated(self, first: Ints) -> Treated:
+        if self.cells.is_weighted:
+            return super().treated(first)
         follow_up, share = self.cells.follow_up, tail_sums(self.weights, first) / self.size
         if len(first) == 1:
             risk = follow_up.table(self.weights, first.item()).risk
@@ -95,8 +103,12 @@ class SurvivalMeasures(Measures):
 
     @lazy
     def uno_c(self) -> Floats:
-        events = self._events * self._inverse_censoring
-        counts = self._against_later.summed(events * self._inverse_censoring)
+        """Each pair weighs 1/G² at its event. Where G differs between patients, each brings their own weight."""
+        if self.cells.is_weighted:
+            events, counts = self.known[self.cells.outcome.event], self.cells.pairs_over_time.count(self.known)
+        else:
+            events = self._events * self._inverse_censoring
+            counts = self._against_later.summed(events * self._inverse_censoring)
         if self.cells.outcome.has_competing:
             counts += self.cells.pairs_with_competing.for_each_case(self.known).summed(events)
         return counts.c
@@ -119,12 +131,12 @@ class SurvivalMeasures(Measures):
     @lazy
     def calibration(self) -> Fit:
         start = self.estimate.slope if self.estimate else np.array([self.cells.likely_slope])
-        return self.cells.cox.fit(self.cells.centred_score[:, None], self.finite, np.nan_to_num(start))
+        return self.cells.cox.fit(self.cells.centred_score[:, None], self._all_finite, np.nan_to_num(start))
 
     @lazy
     def separation(self) -> Fit:
         """Its coefficient is Royston and Sauerbrei's D."""
-        rankits = mean_rankits(self.cells.sum_by_rank(self.weights))[self.cells.rank] / _KAPPA
+        rankits = mean_rankits(self.cells.sum_by_place(self.weights))[self.cells.place] / _KAPPA
         if isinstance(self.estimate, SurvivalMeasures):
             start = self.estimate.separation.estimates
         else:
@@ -146,14 +158,14 @@ class SurvivalMeasures(Measures):
 
     def model_based_c(self, line: Line, *, at_horizon: bool) -> Floats:
         """Gönen and Heller's. At the horizon, a pair counts by the chance that either patient has an event."""
-        factor, size = line.factor.item(), total(self.finite)
+        factor, size = line.factor.item(), total(self._all_finite)
         if factor not in self._concordance_by_factor:
-            self._concordance_by_factor[factor] = self._expected_concordance(self.finite, factor) - size / 2
+            self._concordance_by_factor[factor] = self._expected_concordance(self._all_finite, factor) - size / 2
         concordant, pairs = self._concordance_by_factor[factor], size * (size - 1)
         if not at_horizon:
             return concordant / pairs
         spared = self.cells.under(line).spared
-        weights = self.finite * spared
+        weights = self._all_finite * spared
         with_self = weighted_sum(spared, weights)
         both_spared = self._expected_concordance(weights, factor) - with_self / 2
         return (concordant - both_spared) / (pairs - total(weights) ** 2 + with_self)

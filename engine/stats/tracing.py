@@ -126,7 +126,7 @@ def trace(measures: Measures, line: Line, smoother: Smoother | None, grid: Grid)
 
 
 def _trace_groups(cells: Cells, predictor: Floats, risk: Floats, grouping: Grouping, over_time: bool) -> _GroupTrace:
-    groups, counts = len(grouping.labels), cells.counts[:, 0]
+    groups, counts = len(grouping.labels), cells.observed.with_a_risk(cells.counts)[:, 0]
     group = np.repeat(np.arange(groups), np.diff([0, *predictor.searchsorted(grouping.starts - 1e-9), len(counts)]))
     n, events, expected = (
         np.asarray(np.bincount(group, values, groups), float)
@@ -135,9 +135,7 @@ def _trace_groups(cells: Cells, predictor: Floats, risk: Floats, grouping: Group
     incidence = at_risk = np.empty((0, groups))
     if over_time:
         follow_up, days = cells.follow_up, np.linspace(0, cells.outcome.horizon, _TIME_POINTS)
-        incidence = follow_up.table_by_group(counts, group, groups).incidence[
-            follow_up.times.searchsorted(days, "right")
-        ]
+        incidence = follow_up.incidence_by_group(counts, group, groups)[follow_up.times.searchsorted(days, "right")]
         last = days.searchsorted(cells.outcome.days, "right") - 1
         leaving = np.bincount(last * groups + group, counts, len(days) * groups).reshape(-1, groups)
         at_risk = sum_from_bottom(leaving.astype(float))
@@ -147,7 +145,7 @@ def _trace_groups(cells: Cells, predictor: Floats, risk: Floats, grouping: Group
 def _roc(measures: Measures) -> Floats:
     cells, known = measures.cells, measures.known[:, 0]
     events = known * cells.observed.event
-    positives = (np.append(0, np.bincount(cells.rank, side)[::-1].cumsum()) for side in (known - events, events))
+    positives = (np.append(0, np.bincount(cells.place, side)[::-1].cumsum()) for side in (known - events, events))
     false_rate, true_rate = (each / each[-1] for each in positives)
     return np.asarray(np.interp(_FALSE_POSITIVE_RATES, false_rate, true_rate) + 0 * measures.auc)
 
@@ -180,7 +178,7 @@ def _merge_groups(
         if not n:
             continue
         risk = combine(table[:, 3:4], average(table[:, 4:]))
-        observed: Result = NotEstimable(reason="Follow-up in this group ends before the horizon.")
+        observed: Result = NotEstimable(reason="Too few in this group were followed to the horizon.")
         if np.isfinite(risk.mean[0]):
             lower, upper = wilson(risk, np.array([n]), level)[:, 0]
             observed = Estimate(value=risk.mean[0], se=np.sqrt(risk.variance[0]), lower=lower, upper=upper)

@@ -3,19 +3,6 @@
 from ...core.frozen import Frozen
 
 
-class RandomIntercept(Frozen):
-    """Calibration-in-the-large from one model of all patients, in which each study has its own intercept."""
-
-    mean: float
-    variance: float
-    """Of the mean."""
-    tau: float
-    tau_interval: tuple[float, float]
-    typical_variance: float
-    """Within a study, for I²."""
-    studies: int
-
-
 class Region(Frozen):
     """The points x of two measures with (x - centre)' inverse(shape) (x - centre) at most radius²."""
 
