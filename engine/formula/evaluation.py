@@ -24,14 +24,21 @@ def _round(x: Floats, digits: Floats) -> Floats:
     return np.sign(x) * np.floor(np.abs(x) * scale * (1 + _RELATIVE_TOLERANCE) + 0.5) / scale  # type: ignore[no-any-return]
 
 
-# Each with what went wrong when its result is not a finite number.
+def _settled_by(answer: int, conditions: tuple[Floats, ...]) -> Floats:
+    """One condition with this answer gives it to the whole, whatever else is missing."""
+    truths = np.abs(np.sign(np.broadcast_arrays(*conditions)))
+    return np.where((truths == answer).any(axis=0), answer, truths.mean(axis=0))
+
+
+# A result is missing only if it depends on what is missing.
+# Each comes with what went wrong when its result is not a finite number.
 _OPERATIONS: dict[str, tuple[Callable[..., Any], str]] = {
     "+": (np.add, _TOO_LARGE),
     "-": (np.subtract, _TOO_LARGE),
-    "*": (np.multiply, _TOO_LARGE),
+    "*": (lambda x, y: np.where((x == 0) | (y == 0), 0, x * y), _TOO_LARGE),
     "/": (np.divide, "division by zero"),
-    "AND": (lambda *xs: reduce(np.minimum, (np.abs(np.sign(x)) for x in xs)), _TOO_LARGE),
-    "OR": (lambda *xs: reduce(np.maximum, (np.abs(np.sign(x)) for x in xs)), _TOO_LARGE),
+    "AND": (lambda *xs: _settled_by(0, xs), _TOO_LARGE),
+    "OR": (lambda *xs: _settled_by(1, xs), _TOO_LARGE),
     "NOT": (lambda x: 1 - np.abs(np.sign(x)), _TOO_LARGE),
     "MIN": (lambda *xs: reduce(np.minimum, xs), _TOO_LARGE),
     "MAX": (lambda *xs: reduce(np.maximum, xs), _TOO_LARGE),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..core.arrays import Categories, Floats, Values, Variables
 from .evaluation import Evaluated, evaluate
 from .parser import KEYWORDS, PLAIN_NAME, parse_tree
-from .tree import Call, Comparison, Name, Node, Number, Text, walk
+from .tree import Arithmetic, Call, Comparison, Name, Node, Number, Text, walk
 
 
 class LevelTest(NamedTuple):
@@ -54,6 +54,17 @@ class Formula:
             if isinstance(argument, Name)
         )
 
+    @cached_property
+    def tested_for_blanks(self) -> frozenset[str]:
+        """Casefolded, as are the next."""
+        tests = (node for node in walk(self.tree) if isinstance(node, Call) and node.function == "ISBLANK")
+        return frozenset(name for test in tests for name in _names(test))
+
+    @cached_property
+    def always_needed(self) -> frozenset[str]:
+        """The variables without which it has no value, whatever the others are."""
+        return _always_needed(self.tree)
+
     def evaluate(self, variables: Variables) -> Values:
         """A value for each patient: categories where the formula gives text, as `IF(age < 65, "young", "old")`."""
         return self.outcome(variables).values
@@ -67,6 +78,25 @@ class Formula:
     def outcome(self, variables: Variables, *, as_numbers: bool = False) -> Evaluated:
         """The values, and why any patient with nothing missing has none."""
         return evaluate(self.tree, variables, as_numbers=as_numbers)
+
+
+def _names(tree: Node) -> set[str]:
+    return {node.name.casefold() for node in walk(tree) if isinstance(node, Name)}
+
+
+def _always_needed(node: Node) -> frozenset[str]:
+    if not isinstance(node, Call | Arithmetic | Comparison):
+        return frozenset(_names(node))
+    parts = [_always_needed(argument) for argument in node.arguments]
+    function = node.function if isinstance(node, Call) else "*" if "*" in getattr(node, "operators", ()) else ""
+    if function == "ISBLANK":
+        return frozenset()
+    if function == "IF":
+        return parts[0] | (parts[1] & parts[2])
+    if function in ("AND", "OR", "*"):
+        varying = [part for part, argument in zip(parts, node.arguments, strict=True) if _names(argument)]
+        return frozenset.intersection(*varying) if varying else frozenset()
+    return frozenset().union(*parts)
 
 
 @lru_cache(maxsize=8192)

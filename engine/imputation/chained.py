@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, Values, Variables, is_missing
+from ..core.arrays import Bools, Floats, Ints, Values, Variables, is_missing
 from ..core.parallel import generator, parallel_map
 from ..core.progress import Progress
 from ..matching.cohort import Cohort
+from ..stats.sums import rows_by_group
 from .design import Design, Target, designs
 from .donors import match_donors
-from .regression import Equation, LogisticFit, draw_linear, draw_logistic
+from .regression import Equation, LogisticFit, draw_departures, draw_linear, draw_logistic
 
 ITERATIONS = 5
 _WARM_UP = 2
@@ -20,6 +21,9 @@ _WARM_UP = 2
 _PATIENTS_IN_A_BATCH = 50_000
 # As in a case-control study, more patients of the commonest level would add little to a rarer level's regression.
 _CONTROLS_PER_CASE, _FEWEST_CONTROLS = 3, 2000
+# An outcome class with fewer donors than the first takes them from all the classes. With fewer than the second, the
+# regressions of a category are those of all the classes.
+_FEWEST_DONORS, _FEWEST_FOR_OWN_ODDS = 10, 100
 
 
 def impute(
@@ -101,8 +105,9 @@ class _Chains:
         self._terms = np.repeat(design.matrix[None], count, axis=0)
         for target in design.targets:
             self._fill(target, rng.choice(target.donors, (count, target.recipients.size)))
-        self._gram = _cross_products(self._terms)
-        self._logistic_fits: dict[int, LogisticFit] = {}
+        classes = rows_by_group(design.classes)
+        self._grams = np.stack([_cross_products(self._terms.take(own, axis=2)) for own in classes], axis=1)
+        self._logistic_fits: dict[tuple[int, int], LogisticFit] = {}
 
     def run(self) -> list[Ints]:
         """The last donors of each target."""
@@ -115,44 +120,67 @@ class _Chains:
         return donors
 
     def _step(self, target: Target, predictors: Ints) -> Ints:
+        """Donors and regression are those of the recipient's outcome class.
+
+        One regression with the outcome as a term would flatten every squared, threshold or interaction term.
+        """
         self._progress.check()
-        recipients, study = self._terms.take(target.recipients, axis=2), self._design.study
-        observed = self._gram - _cross_products(recipients)
-        if len(target.columns) == 1:
-            equation = Equation(target.columns[0], predictors, target.donors, study)
-            means = draw_linear(equation, self._terms, observed, self._rng).predict(self._terms, study)
-            donors = match_donors(means, target.donors, target.recipients, self._rng)
-        else:
-            donors = self._match_levels(target, self._draw_log_odds(target, predictors))
+        recipients, classes = self._terms.take(target.recipients, axis=2), self._design.classes
+        observed = self._grams - np.stack([_cross_products(recipients[:, :, span]) for span in target.spans], axis=1)
+        means = self._draw_means(target, predictors, observed) if len(target.columns) == 1 else None
+        donors = np.empty((len(recipients), target.recipients.size), np.intp)
+        log_odds: dict[int, list[Floats]] = {}
+        for number, span in enumerate(target.spans):
+            if not (waiting := target.recipients[span]).size:
+                continue
+            alike = classes[target.donors] == number
+            pool = alike if alike.sum() >= _FEWEST_DONORS else np.ones_like(alike)
+            if means is not None:
+                donors[:, span] = match_donors(means, target.donors[pool], waiting, self._rng)
+                continue
+            fitted_to = number if alike.sum() >= _FEWEST_FOR_OWN_ODDS and (alike & (target.ranks == 0)).any() else -1
+            if fitted_to not in log_odds:
+                log_odds[fitted_to] = self._draw_log_odds(target, predictors, fitted_to)
+            donors[:, span] = self._match_levels(target, log_odds[fitted_to], pool, waiting)
         recipients[:, target.columns] = self._fill(target, donors)
         own = slice(target.columns.start, target.columns.stop)
-        self._gram[:, own] = observed[:, own] + recipients[:, own] @ recipients.mT
-        self._gram[:, :, own] = self._gram[:, own].mT.copy()
+        for number, span in enumerate(target.spans):
+            self._grams[:, number, own] = (
+                observed[:, number, own] + recipients[:, own, span] @ recipients[:, :, span].mT
+            )
+        self._grams[..., own] = self._grams[:, :, own].mT.copy()
         return donors
 
-    def _draw_log_odds(self, target: Target, predictors: Ints) -> list[Floats]:
-        """Of each level against the commonest, from a regression on the patients who have one of the two."""
+    def _draw_means(self, target: Target, predictors: Ints, grams: Floats) -> Floats:
+        design = self._design
+        equation = Equation(target.columns[0], predictors, target.donors, design.study)
+        joint = draw_linear(equation, self._terms, grams.sum(axis=1), self._rng).predict(self._terms, design.study)
+        return joint + draw_departures(equation, self._terms, grams, joint, design.classes, self._rng)
+
+    def _draw_log_odds(self, target: Target, predictors: Ints, outcome_class: int) -> list[Floats]:
+        """Of each level against the commonest, from a regression on those who have one of the two. Class -1 is all."""
         log_odds, study = [np.zeros((1, 1))], self._design.study
-        commonest = np.flatnonzero(target.ranks == 0)
+        among = (self._design.classes[target.donors] == outcome_class) | (outcome_class < 0)
+        commonest = np.flatnonzero(among & (target.ranks == 0))
         for rank, column in enumerate(target.columns, start=1):
-            used = target.ranks == rank
+            used = among & (target.ranks == rank)
             stride = max(commonest.size // max(_CONTROLS_PER_CASE * int(used.sum()), _FEWEST_CONTROLS), 1)
             used[commonest[stride // 2 :: stride]] = True
-            equation = Equation(column, predictors, target.donors[used], study)
-            fit = draw_logistic(equation, self._terms, self._logistic_fits.get(column), self._rng, self._progress)
-            self._logistic_fits[column] = fit
+            equation, last = Equation(column, predictors, target.donors[used], study), (column, outcome_class)
+            fit = draw_logistic(equation, self._terms, self._logistic_fits.get(last), self._rng, self._progress)
+            self._logistic_fits[last] = fit
             log_odds.append(fit.drawn.predict(self._terms, study) - np.log(stride))
         return log_odds
 
-    def _match_levels(self, target: Target, log_odds: list[Floats]) -> Ints:
+    def _match_levels(self, target: Target, log_odds: list[Floats], pool: Bools, recipients: Ints) -> Ints:
         """Each level in turn is matched on its odds against all the rarer ones, so the levels need no order."""
         rarer, donors = log_odds[-1], None
         for rank in reversed(range(len(target.columns))):
             self._progress.check()
-            pool = target.donors[target.ranks >= rank]
-            drawn = match_donors(log_odds[rank] - rarer, pool, target.recipients, self._rng)
-            has_a_rarer_level = self._design.matrix[target.columns[rank] : target.columns.stop].take(drawn, axis=1)
-            donors = drawn if donors is None else np.where(has_a_rarer_level.any(axis=0), donors, drawn)
+            if (offered := target.donors[pool & (target.ranks >= rank)]).size:
+                drawn = match_donors(log_odds[rank] - rarer, offered, recipients, self._rng)
+                has_a_rarer_level = self._design.matrix[target.columns[rank] : target.columns.stop].take(drawn, axis=1)
+                donors = drawn if donors is None else np.where(has_a_rarer_level.any(axis=0), donors, drawn)
             rarer = np.logaddexp(rarer, log_odds[rank]) if rank else rarer
         assert donors is not None
         return donors

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -9,9 +10,13 @@ from ..core.arrays import Bools, Categories, Floats, Ints, Values, is_missing, s
 from ..core.progress import Progress
 from ..matching.cohort import Cohort
 from ..stats.follow_up import nelson_aalen
+from ..stats.sums import dense_rank, rows_by_group
 
-# Imputed alone, a study under this size gives a c statistic that is too low.
-SMALLEST_ALONE = 200
+# Imputed alone, a study under this size gives a c statistic that is too low. One with fewer events, or non-events,
+# than the second has too few donors among them.
+SMALLEST_ALONE, FEWEST_EVENTS_ALONE = 200, 30
+# With follow-up, those with one outcome are split by its time into up to so many classes, of at least so many patients.
+_MOST_TIME_CLASSES, _SMALLEST_TIME_CLASS = 3, 60
 # Rarer levels than these share one column.
 _MOST_LEVELS = 30
 
@@ -23,6 +28,9 @@ class Target:
     name: str
     columns: range
     recipients: Ints
+    """In the order of their outcome classes."""
+    spans: tuple[slice, ...]
+    """Of the recipients, for each class."""
     donors: Ints
     ranks: Ints
     """Each donor's level, from 0 for the commonest, which has no column. All 0 for a number."""
@@ -37,6 +45,8 @@ class Design:
     """The cohort's row of each patient."""
     study: Ints
     """Ascending, from 0."""
+    classes: Ints
+    """From 0. Patients of one class had the same outcome, at about the same time."""
     matrix: Floats
     """Terms down and patients across. The first term is the constant."""
     targets: tuple[Target, ...]
@@ -57,17 +67,40 @@ class Design:
 
 def designs(cohort: Cohort, names: Sequence[str], horizon_days: float | None, progress: Progress) -> Iterator[Design]:
     """One for each large study, and one for all the small ones, where there is something to fill in."""
-    codes = cohort.study.codes
-    sizes = np.bincount(codes, minlength=len(cohort.study.levels))
-    by_study = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
-    groups = [
-        (label, rows) for label, rows in zip(cohort.study.levels, by_study, strict=True) if rows.size >= SMALLEST_ALONE
-    ]
-    groups.append(("", np.flatnonzero(sizes[codes] < SMALLEST_ALONE)))
+    together = imputed_together(cohort, horizon_days)
+    by_study = zip(cohort.study.levels, rows_by_group(cohort.study.codes, len(cohort.study.levels)), strict=True)
+    groups = [*((label, rows) for label, rows in by_study if not together[rows].all()), ("", np.flatnonzero(together))]
     names = sorted(set(names))
     for label, rows in groups:
         if any(0 < is_missing(cohort.variables[name][rows]).sum() < rows.size for name in names):
             yield _design(cohort, names, horizon_days, label, _canonical_order(cohort, names, rows, progress), progress)
+
+
+def imputed_together(cohort: Cohort, horizon_days: float | None) -> Bools:
+    """The patients of the studies that are too small to be imputed alone."""
+    codes, event = cohort.study.codes, _status_by(cohort, horizon_days) == 1
+    sizes, events = np.bincount(codes)[codes], np.bincount(codes, event)[codes]
+    return np.asarray((sizes < SMALLEST_ALONE) | (np.minimum(events, sizes - events) < FEWEST_EVENTS_ALONE))
+
+
+def _status_by(cohort: Cohort, horizon_days: float | None) -> Ints:
+    if cohort.days is None or horizon_days is None:
+        return cohort.status
+    return np.where(cohort.days <= horizon_days, cohort.status, 0)
+
+
+def _outcome_classes(cohort: Cohort, rows: Ints, horizon_days: float | None) -> Ints:
+    """Under proportional hazards a predictor's distribution depends on the time too: early events had higher risks."""
+    status = _status_by(cohort, horizon_days)[rows].astype(np.intp)
+    if cohort.days is None:
+        return dense_rank(status)
+    days, classes = np.minimum(cohort.days[rows], horizon_days or np.inf), status * _MOST_TIME_CLASSES
+    for own in (own for own in rows_by_group(status) if len(own)):
+        count = int(np.clip(len(own) // _SMALLEST_TIME_CLASS, 1, _MOST_TIME_CLASSES))
+        cuts = np.quantile(days[own], np.arange(1, count) / count)
+        cuts = cuts[np.sort(days[own]).searchsorted(cuts) >= _SMALLEST_TIME_CLASS / 2]
+        classes[own] += cuts.searchsorted(days[own], side="right")
+    return dense_rank(classes)
 
 
 def _canonical_order(cohort: Cohort, names: list[str], rows: Ints, progress: Progress) -> Ints:
@@ -93,7 +126,7 @@ def _design(
         if not is_missing(subgroup := cohort.subgroups[name][rows]).any():
             terms += _indicators(_level_ranks(subgroup))
 
-    targets = []
+    targets, classes = [], _outcome_classes(cohort, rows, horizon_days)
     for name in names:
         progress.check()
         values = cohort.variables[name][rows]
@@ -103,13 +136,16 @@ def _design(
         ranks = _level_ranks(values) if isinstance(values, Categories) else np.zeros(rows.size, np.int8)
         own = _indicators(ranks) if isinstance(values, Categories) else [_standardised(sort_key(values))]
         if missing.any():
-            recipients = np.flatnonzero(missing)
+            recipients = np.flatnonzero(missing)[np.argsort(classes[missing], kind="stable")]
+            spans = tuple(starmap(slice, pairwise(classes[recipients].searchsorted(np.arange(classes.max() + 2)))))
             collected = np.bincount(study, weights=~missing)[study[recipients]] > 0
             columns = range(len(terms), len(terms) + len(own))
-            targets.append(Target(name, columns, recipients, np.flatnonzero(~missing), ranks[~missing], collected))
+            targets.append(
+                Target(name, columns, recipients, spans, np.flatnonzero(~missing), ranks[~missing], collected)
+            )
         terms += own
     targets.sort(key=lambda target: target.recipients.size)
-    return Design(label, rows, study, np.array(terms), tuple(targets))
+    return Design(label, rows, study, classes, np.array(terms), tuple(targets))
 
 
 def _outcome_terms(cohort: Cohort, rows: Ints, horizon_days: float | None) -> list[Floats]:

@@ -1,10 +1,10 @@
 """How imputed values compare with the observed ones. Aggregates only."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ..core.arrays import Categories, Floats, Ints, Values, Variables, is_missing
+from ..core.arrays import Bools, Categories, Floats, Ints, Values, Variables, is_missing
 from ..core.frozen import Frozen
 
 # A number with no more distinct values than this is shown value by value, like a category.
@@ -28,13 +28,13 @@ class ImputedVariable(Frozen):
 
 
 def describe_imputed(
-    before: Variables, completed: Sequence[Variables], names: Sequence[str]
+    before: Variables, completed: Sequence[Variables], gaps: Mapping[str, Bools]
 ) -> tuple[ImputedVariable, ...]:
-    """One record for each of the named variables in which something was filled in."""
+    """One record for each variable in which something was filled in. `gaps` marks the values that were needed."""
     described = []
-    for name in names if completed else ():
+    for name in gaps if completed else ():
         missing = is_missing(before[name])
-        filled = np.flatnonzero(missing & ~is_missing(completed[0][name]))
+        filled = np.flatnonzero(gaps[name] & ~is_missing(completed[0][name]))
         if filled.size:
             described.append(_describe(name, before[name][~missing], [each[name][filled] for each in completed]))
     return tuple(described)

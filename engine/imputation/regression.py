@@ -12,6 +12,7 @@ from ..core.progress import Progress
 _RIDGE = 1.0
 # The variance between studies over that within them, and its counterpart on the scale of log odds.
 _LARGEST_RATIO, _LARGEST_LOGIT_VARIANCE = 1e3, 4.0
+_PRIOR_PATIENTS = 15
 _MOST_NEWTON_STEPS = 12
 # The mean change in log odds after which one more step would not change who is matched to whom.
 _SETTLED = 0.1
@@ -57,6 +58,28 @@ def draw_linear(equation: Equation, terms: Floats, gram: Floats, rng: np.random.
     posterior = _Posterior(equation, gram, sums, rng, logistic=False)
     variance = posterior.residual_squares() / rng.chisquare(max(equation.patients.size - 1, 1), len(gram))
     return posterior.draw(np.sqrt(variance))
+
+
+def draw_departures(
+    equation: Equation, terms: Floats, grams: Floats, joint: Floats, classes: Ints, rng: np.random.Generator
+) -> Floats:
+    """For each patient, how far the regression within their outcome class departs from the `joint` one's means.
+
+    `grams` has the cross-products of each class along its second axis. The departure is a regression of the joint
+    residuals, with a prior at 0 that is worth `_PRIOR_PATIENTS`: a class of few patients stays near the joint one.
+    """
+    used, patients = equation.predictors, equation.patients
+    residuals = np.zeros((len(terms), grams.shape[1], terms.shape[2]))
+    residuals[:, classes[patients], patients] = (terms[:, equation.response] - joint)[:, patients]
+    moments, squares = (residuals @ terms.mT)[:, :, used, None], np.vecdot(residuals, residuals)
+    own, prior = grams[:, :, used[:, None], used], _PRIOR_PATIENTS / patients.size
+    root = np.linalg.cholesky(own + prior * own.sum(axis=1, keepdims=True) + _RIDGE * np.eye(used.size))
+    projected = np.linalg.solve(root, moments)
+    left = np.maximum(squares - (projected**2).sum(axis=(2, 3)), 0) + prior * squares.sum(axis=1, keepdims=True)
+    noise = np.sqrt(left / (own[:, :, 0, 0] + _PRIOR_PATIENTS))[..., None, None] * rng.standard_normal(projected.shape)
+    coefficients = np.zeros(grams.shape[:3])
+    coefficients[:, :, used] = np.linalg.solve(root.mT, projected + noise)[..., 0]
+    return np.asarray((coefficients @ terms)[:, classes, np.arange(len(classes))])
 
 
 def draw_logistic(

@@ -70,9 +70,13 @@ class _Working:
         for step in model.recalibrations:
             self._heading("Recalibration")
             linked = f"LN({result}/(1-{result}))" if step.link == "logit" else f"LN(-LN(1-{result}))"
-            score = f"{self._step('Intercept', step.intercept)}+{self._step('Slope', step.slope)}*"
-            risk = _inverse_link(score + (linked if is_risk else result), step.link)
-            if is_risk and step.slope > 0:
+            old = linked if is_risk else result
+            score = f"{self._step('Intercept', step.intercept)}+{self._step('Slope', step.slope)}*{old}"
+            for place, term in enumerate(step.spline_terms("x"), start=1):
+                bend = excel_formula(parse(term.expression), {"x": old})
+                score += f"+{self._step(f'Spline coefficient {place}', term.coefficient)}*{bend}"
+            risk = _inverse_link(score, step.link)
+            if is_risk and (step.slope > 0 or step.knots):
                 risk = f"IF(OR({result}=0,{result}=1),{result},{risk})"
             result, is_risk = self._step("Updated risk", risk), True
         return result

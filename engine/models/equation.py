@@ -85,9 +85,12 @@ def _baseline_lines(model: Model, equation: Equation) -> Iterator[str]:
         yield "Risk by time t = 1 − exp(−H0(t) × exp(LP))"
 
 
-def _recalibration_line(step: Recalibration, old: str) -> str:
-    inner = _sum([(step.intercept, ""), (step.slope, old)])
-    return (
+def _recalibration_lines(step: Recalibration, old: str) -> Iterator[str]:
+    if step.knots:
+        yield f"x = {old}"
+    bends = [(term.coefficient, term.expression) for term in step.spline_terms("x")]
+    inner = _sum([(step.intercept, ""), (step.slope, "x" if step.knots else old), *bends])
+    yield (
         f"Updated risk = 1 / (1 + exp(−({inner})))"
         if step.link == "logit"
         else f"Updated risk = 1 − exp(−exp({inner}))"
@@ -124,5 +127,5 @@ def equation_lines(model: Model, term_joint: str = " ") -> list[str]:
         )
     for place, step in enumerate(model.recalibrations):
         old = "ln(risk / (1 − risk))" if step.link == "logit" else "ln(−ln(1 − risk))"
-        lines.append(_recalibration_line(step, old if had_risk or place else index_name(model)))
+        lines += _recalibration_lines(step, old if had_risk or place else index_name(model))
     return lines

@@ -161,6 +161,26 @@ class Model(Frozen):
         tests = (test for formula, _ in self._formulas() for test in formula.level_tests)
         return tuple(dict.fromkeys(level for variable, level in tests if variable.casefold() == name.casefold()))
 
+    @property
+    def tested_for_blanks(self) -> frozenset[str]:
+        """The casefolded variables that it has its own rule for, through ISBLANK."""
+        return frozenset().union(*(formula.tested_for_blanks for formula, _ in self._formulas()))
+
+    @property
+    def optional_variables(self) -> tuple[Variable, ...]:
+        """Those that some patients may not need, such as the pack-years of non-smokers."""
+        own = [{term.expression for term in equation.terms} for equation in self.equations]
+        formulas = [formula for formula, _ in self._formulas()]
+        needed = frozenset.intersection(
+            *(
+                frozenset().union(
+                    *(f.always_needed for f in formulas if f.text in terms or not any(f.text in each for each in own))
+                )
+                for terms in own
+            )
+        )
+        return tuple(variable for variable in self.variables if variable.name.casefold() not in needed)
+
     def tested_level_names(self, name: str) -> tuple[str, ...]:
         return tuple(level if isinstance(level, str) else number_text(level) for level in self.tested_levels(name))
 

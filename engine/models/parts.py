@@ -79,8 +79,17 @@ class RiskRow(Frozen):
 
 
 class Recalibration(Frozen):
-    """New score = intercept + slope × old score, on the link's scale."""
+    """New score = intercept + slope × old score, on the link's scale, plus any spline terms of the old score."""
 
     link: Link
     intercept: float
     slope: float
+    knots: tuple[float, ...] = ()
+    spline_coefficients: tuple[float, ...] = ()
+    """Of the non-linear terms of a restricted cubic spline, which are two fewer than the knots."""
+
+    def spline_terms(self, name: str) -> tuple[Term, ...]:
+        """As formulas of the old score, which goes by this name."""
+        knots = ", ".join(f"{knot:.10g}" for knot in self.knots)
+        coefficients = enumerate(self.spline_coefficients, start=1)
+        return tuple(Term(expression=f"RCS({name}, {j}, {knots})", coefficient=value) for j, value in coefficients)

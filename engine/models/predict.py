@@ -7,14 +7,15 @@ import numpy as np
 
 from ..core.arrays import Bools, Floats, Variables, is_missing
 from ..core.duration import Duration
-from ..core.findings import refusal
+from ..core.findings import InputError, refusal
+from ..core.splines import rcs_basis
 from ..formula.language import parse
 from .bands import band_conditions
 from .baseline import cumulative_incidence, horizon_refusal, is_whole_curve, log_hazard_curve, same_time, served_days
 from .index import Scorer, Stratum, strata
 from .links import link_for, relinked, risk_from, score_from
 from .model import HAZARD_FORMS, INDEX_NAMES, RISK_NAME, Model
-from .parts import BaselineTable, Equation, Link, Term
+from .parts import BaselineTable, Equation, Link, Recalibration, Term
 from .prediction import Design, Prediction
 
 
@@ -40,14 +41,34 @@ def predict(model: Model, variables: Variables, horizon: Duration | None, time_t
         score = np.where(among, _stratum_score(model, stratum, scorer, among, horizon, first_link), score)
     for step in model.recalibrations:
         score = relinked(score, first_link, step.link)
-        score = step.intercept + (step.slope * score if step.slope else np.where(np.isnan(score), np.nan, 0))
+        score = _recalibrated(score, step)
         first_link = step.link
     score = relinked(score, first_link, link)
 
     failures = _reasons(scorer, score)
     if model.gives_risk:
-        return Prediction(score, "risk", failures)
+        return Prediction(score, "risk", failures, _points(model, scorer, score))
     return Prediction(score, "relative" if time_to_event and model.form in ("cox", "fine_gray") else "rank", failures)
+
+
+def _recalibrated(score: Floats, step: Recalibration) -> Floats:
+    if step.knots:
+        finite = np.isfinite(score)
+        curve = rcs_basis(np.where(finite, score, 0), step.knots) @ np.array([step.slope, *step.spline_coefficients])
+        return np.where(finite, step.intercept + curve, score)
+    return step.intercept + (step.slope * score if step.slope else np.where(np.isnan(score), np.nan, 0))
+
+
+def _points(model: Model, scorer: Scorer, score: Floats) -> Floats | None:
+    if model.form != "score" or not model.risks:
+        return None
+    points, members = np.full(scorer.size, np.nan), scorer.stratum_of_each()
+    for place, stratum in enumerate(strata(model)):
+        points = np.where(members == place, scorer.index(stratum.equations[0], members == place), points)
+    points, known = points.clip(-1e200, 1e200).round(10), ~np.isnan(score)
+    # In some scores more points mean a lower risk.
+    falls = known.any() and score[known][points[known].argmax()] < score[known][points[known].argmin()]
+    return -points if falls else points
 
 
 def check_horizon(model: Model, horizon: Duration | None) -> None:
@@ -63,6 +84,14 @@ def check_horizon(model: Model, horizon: Duration | None) -> None:
         raise horizon_refusal(f"{model.name} gives the risk at {model.horizon}, and not at {horizon}.", model.name)
     for baseline in baselines:
         served_days(baseline, horizon, model.horizon, model.name)
+
+
+def serves(model: Model, horizon: Duration) -> bool:
+    try:
+        check_horizon(model, horizon)
+    except InputError:
+        return False
+    return True
 
 
 def baseline_log_hazard(model: Model, equation: Equation, horizon: Duration) -> float:

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from ..core.arrays import Bools, Floats
 
-Meaning: TypeAlias = Literal["risk", "relative", "rank"]
+Meaning: TypeAlias = Literal["risk", "relative", "other_time", "rank"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +17,13 @@ class Prediction:
     """
     risk: the score is logit(risk), or log(-log(1 - risk)) for a time-to-event outcome.
     relative: the same but for an unknown constant, as from hazard ratios with no baseline.
+    other_time: the same for a risk by another time than the outcome's, so only its order counts.
     rank: only its order counts.
     """
     failures: Mapping[str, Bools] = field(default_factory=dict)
     """Why patients with every variable present have no score, such as a logarithm of 0."""
+    points: Floats | None = None
+    """Where a risk table groups a score's points: they order the patients of one risk, higher being worse."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,18 +12,28 @@ from ..core.findings import refusal
 from .index import strata
 from .links import link_for, risk_from
 from .model import Derivation, Model
-from .parts import BaselineTable, Equation, PointsTable, Recalibration
+from .parts import Baseline, BaselineTable, Equation, PointsTable, Recalibration
 from .predict import baseline_log_hazard, refit_terms
 
 # exp() of anything smaller in size is an ordinary number.
 _LARGEST_LOG = 500
 
 
-def recalibrated(model: Model, intercept: float, slope: float, horizon: Duration | None, time_to_event: bool) -> Model:
-    """A model whose score is intercept + slope × the old score. Where it can, it keeps the old one's form."""
-    intercept, slope, horizon = float(intercept), float(slope), horizon or model.horizon
-    change = "intercept updated" if slope == 1 else "recalibrated"
-    plain = not model.recalibrations and not any(equation.final_risk for equation in model.equations)
+def recalibrated(
+    model: Model,
+    intercept: float,
+    coefficients: Sequence[float] | Floats,
+    horizon: Duration | None,
+    time_to_event: bool,
+    knots: Sequence[float] = (),
+) -> Model:
+    """A model whose score is intercept + a line, or with `knots` a spline, of the old score.
+
+    Where it can, it keeps the old one's form.
+    """
+    (slope, *bends), intercept, horizon = map(float, coefficients), float(intercept), horizon or model.horizon
+    change = "flexibly recalibrated" if knots else "intercept updated" if slope == 1 else "recalibrated"
+    plain = not (knots or model.recalibrations) and not any(equation.final_risk for equation in model.equations)
     tables = tuple(_scaled_table(table, slope) for table in model.tables)
     if plain and model.form == "logistic" and not time_to_event:
         equations = [_scaled(e, slope).replace(intercept=intercept + slope * e.intercept) for e in model.equations]
@@ -36,8 +46,26 @@ def recalibrated(model: Model, intercept: float, slope: float, horizon: Duration
                 for equation, log in zip(model.equations, logs, strict=True)
             ]
             return _updated(model, change, horizon, equations=equations, tables=tables)
-    step = Recalibration(link=link_for(time_to_event), intercept=intercept, slope=slope)
+    link = link_for(time_to_event)
+    step = Recalibration(link=link, intercept=intercept, slope=slope, knots=knots, spline_coefficients=bends)
     return _updated(model, change, horizon, recalibrations=(*model.recalibrations, step))
+
+
+def retimed(model: Model, horizon: Duration) -> Model:
+    """The same scores under another horizon. They are no risks by that time until the model is recalibrated to it."""
+    assert model.horizon
+    stretch = horizon.days / model.horizon.days
+
+    def stretched(baseline: Baseline) -> Baseline:
+        if isinstance(baseline, BaselineTable):
+            return baseline.replace(times=tuple(time * stretch for time in baseline.times))
+        constant, slope, *others = baseline.coefficients
+        knots = tuple(knot + math.log(stretch) for knot in baseline.knots)
+        return baseline.replace(knots=knots, coefficients=(constant - slope * math.log(stretch), slope, *others))
+
+    equations = [each.replace(baseline=each.baseline and stretched(each.baseline)) for each in model.equations]
+    # The paper's cut-offs and groups are risks by its own horizon.
+    return model.replace(horizon=horizon, equations=equations, cutoffs=(), risk_groups=())
 
 
 def refitted(

@@ -11,6 +11,7 @@ from .cells import Cell, Remarks, plain
 from .layout import Block
 
 LINK_LABELS: dict[Link, str] = {"logit": "log odds", "cloglog": "log-log"}
+SPLINE_HEADINGS = ("Knots", "Spline coefficients")
 _LINKS: dict[str, Link] = {plain(words): link for link, label in LINK_LABELS.items() for words in (link, label)}
 
 
@@ -113,8 +114,24 @@ def read_groups(block: Block, remarks: Remarks) -> tuple[RiskGroup, ...]:
 def read_recalibrations(block: Block) -> tuple[Recalibration, ...]:
     if [plain(cell.text) for cell in block.header[1:3]] != ["intercept", "slope"]:
         raise block.header[1].error('The headings here are "Recalibration", "Intercept" and "Slope".')
-    _no_further_numbers(block.rows, 3)
-    return tuple(
-        Recalibration(link=link.choice(_LINKS, [*LINK_LABELS.values()]), intercept=a.estimate(), slope=b.estimate())
-        for link, a, b, *_ in block.rows
+    bent = [plain(cell.text) for cell in block.header[3:5]] == list(map(plain, SPLINE_HEADINGS))
+    _no_further_numbers(block.rows, 5 if bent else 3)
+    steps = []
+    for link, a, b, *others in block.rows:
+        step = Recalibration(
+            link=link.choice(_LINKS, [*LINK_LABELS.values()]), intercept=a.estimate(), slope=b.estimate()
+        )
+        steps.append(_with_spline(step, *others[:2]) if bent and any(others[:2]) else step)
+    return tuple(steps)
+
+
+def _with_spline(step: Recalibration, knots: Cell, coefficients: Cell) -> Recalibration:
+    places, values = (
+        [cell.part(text).number() for text in cell.text.split(";")] if cell.stored is None else [cell.stored]
+        for cell in (knots, coefficients)
     )
+    if len(places) < 3 or places != sorted(set(places)):
+        raise knots.error("Give at least three knots, from the lowest, as in -3.1; -2; -0.4.")
+    if len(values) != len(places) - 2:
+        raise coefficients.error(f"With {len(places)} knots there are {len(places) - 2} of these, with ; between them.")
+    return step.replace(knots=places, spline_coefficients=values)

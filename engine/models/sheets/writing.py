@@ -10,10 +10,10 @@ from typing import TypeAlias
 from ...core.duration import Duration
 from ...formula.language import number_text
 from ..model import FORM_LABELS, HAZARD_FORMS, Model
-from ..parts import Baseline, BaselineSpline, BaselineTable, Equation, PointsTable
+from ..parts import Baseline, BaselineSpline, BaselineTable, Equation, PointsTable, Recalibration
 from .cells import percent_text
 from .layout import needs_brackets, table_headed_by
-from .lookups import LINK_LABELS
+from .lookups import LINK_LABELS, SPLINE_HEADINGS
 from .reading import DERIVATION_FIELDS, MODEL_FIELDS, OUTCOME_LABELS
 from .terms import look_like_ratios
 from .variables import EXAMPLE_RESULTS, KIND_LABELS, VARIABLE_HEADINGS, levels_text
@@ -36,11 +36,15 @@ def model_sections(model: Model) -> list[Section]:
         sections.append(Section(list(_terms(model))))
     sections += [Section(rows) for rows in _baseline_tables(model)]
     sections += [Section(list(_points(table))) for table in model.tables]
+    bent = any(step.knots for step in model.recalibrations)
     lists: list[tuple[Row, list[Row]]] = [
         (("Leaf" if model.form == "tree" else "Points", "Risk"), [(r.when, percent_text(r.risk)) for r in model.risks]),
         (
-            ("Recalibration", "Intercept", "Slope"),
-            [(LINK_LABELS[step.link], step.intercept, step.slope) for step in model.recalibrations],
+            ("Recalibration", "Intercept", "Slope", *(SPLINE_HEADINGS if bent else ())),
+            [
+                (LINK_LABELS[step.link], step.intercept, step.slope, *(_spline_cells(step) if bent else ()))
+                for step in model.recalibrations
+            ],
         ),
         (VARIABLE_HEADINGS, list(_variables(model))),
         (("Risk group", "From risk"), [(group.name, percent_text(group.lowest)) for group in model.risk_groups]),
@@ -196,3 +200,7 @@ def _examples(model: Model) -> Iterator[Row]:
         given = dict(example.values)
         values = [given.get(variable.name, "") for variable in model.variables]
         yield (example.name, *values, "" if example.risk is None else percent_text(example.risk), _blank(example.score))
+
+
+def _spline_cells(step: Recalibration) -> list[str]:
+    return ["; ".join(map(number_text, numbers)) for numbers in (step.knots, step.spline_coefficients)]
