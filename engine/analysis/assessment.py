@@ -4,21 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.arrays import Categories, Floats, Ints
+from ..core.arrays import Categories, Floats
 from ..core.progress import Progress
 from ..stats.curves import Curves
-from ..stats.follow_up import nelson_aalen, observe
-from ..stats.meta.random_intercept import binary_random_intercept, poisson_random_intercept
-from ..stats.meta.records import RandomIntercept
-from ..stats.outcome import COMPETING, Outcome
-from ..stats.rubin import average
 from ..stats.tracing import merge, merge_smooth
 from .evidence import Evidence, gather_evidence
 from .intervals import infer
-from .patients import Patients, Unit, units_of
-from .performance import SMALL_STUDIES, Performance
-from .pooling.options import LARGEST_SMALL_SHARE
-from .scoring import Request, Scoring
+from .one_stage import OneStageModels, has_few_events
+from .patients import Patients, Unit, observed_risk, units_of
+from .performance import Key, Performance
+from .scoring import Reading, Request, Scoring
 
 
 def assess(
@@ -28,27 +23,62 @@ def assess(
     progress: Progress,
     units: Sequence[Unit] | None = None,
 ) -> tuple[Performance, ...]:
-    """One performance for each unit and reading. The units default to `units_of(patients)`."""
-    evidence = gather_evidence(patients, units or units_of(patients), scorings, request, progress.part(0, 0.95))
-    return tuple(
-        _performance(patients, each, request.options.level) for each, _ in progress.part(0.95, 1).each(evidence)
+    """One performance for each unit and reading, ready to be pooled. The units default to `units_of(patients)`.
+
+    Subgroups are for the first reading alone.
+    """
+    units, first = units or units_of(patients), scorings[0].readings[0]
+    measured = measure(patients, scorings, request, progress.part(0, 0.9), units)
+    performances: list[Performance] = []
+    for subgroup, _ in progress.part(0.9, 1).each(list(dict.fromkeys(unit.subgroup for unit in units))):
+        own = [unit for unit in units if unit.subgroup == subgroup]
+        studies, few = [unit for unit in own if unit.study], None
+        for scoring in scorings[:1] if subgroup else scorings:
+            models = OneStageModels(patients, studies, scoring, request)
+            for reading in [first] if subgroup else scoring.readings:
+                performances += [measured[unit, reading] for unit in own if not unit.study]
+                each = [measured.get((unit, reading)) or counted(patients, unit, scoring, reading) for unit in studies]
+                # Every variant is pooled the same way as the first.
+                few = len(studies) > 1 and has_few_events(studies, each) if few is None else few
+                performances += models.attach(reading, each) if few else each
+    return tuple(performances)
+
+
+def measure(
+    patients: Patients, scorings: Sequence[Scoring], request: Request, progress: Progress, units: Sequence[Unit]
+) -> dict[tuple[Unit, Reading], Performance]:
+    """Each unit's own estimates. A small study has them only for the first reading, and not in its subgroups."""
+    units = [unit for unit in units if not (unit.small and unit.subgroup)]
+    evidence = gather_evidence(patients, units, scorings, request, progress.part(0, 0.95)) if units else []
+    return {
+        (each.unit, each.reading): _performance(patients, each, request.options.level)
+        for each, _ in progress.part(0.95, 1).each(evidence)
+    }
+
+
+def counted(patients: Patients, unit: Unit, scoring: Scoring, reading: Reading) -> Performance:
+    """With no measures: what a meta-analysis needs to know of the unit besides."""
+    outcome, key = patients.outcome[unit.rows], reading.key
+    return Performance(
+        key=_key(key, unit),
+        study=unit.study,
+        n=unit.count(),
+        events=unit.count(outcome.event),
+        followed=unit.count(outcome.reached) if outcome.horizon else None,
+        measures=(),
+        small=unit.small,
+        covariates=_covariates(patients, unit, scoring.scores, reading) if unit.pooled else {},
     )
 
 
+def _key(key: Key, unit: Unit) -> Key:
+    return key.replace(subgroup=unit.subgroup) if unit.subgroup else key
+
+
 def _performance(patients: Patients, evidence: Evidence, level: float) -> Performance:
-    unit, inference = evidence.unit, infer(evidence, level)
-    key = evidence.reading.key
-    return Performance(
-        key=key.replace(subgroup=unit.subgroup) if unit.subgroup else key,
-        study=unit.study,
-        n=unit.count(),
-        events=unit.count(patients.outcome[unit.rows].event),
-        measures=inference.measures,
-        summary=inference.summary,
-        small=unit.small,
-        covariates=_covariates(patients, evidence) if unit.pooled else {},
-        curves=_curves(evidence, level),
-        random_intercept=_random_intercept(patients, evidence, level),
+    inference = infer(evidence, level)
+    return counted(patients, evidence.unit, evidence.scoring, evidence.reading).replace(
+        measures=inference.measures, summary=inference.summary, curves=_curves(evidence, level)
     )
 
 
@@ -62,45 +92,15 @@ def _curves(evidence: Evidence, level: float) -> Curves | None:
         return Curves(smooth=merge_smooth([point.smooth for point in points], evidence.grid.risks, level))
 
 
-def _covariates(patients: Patients, evidence: Evidence) -> dict[str, float]:
-    rows = evidence.unit.under(0).rows
-    predictors = [
-        evidence.reading.line(k)(scores[evidence.unit.under(k).rows])
-        for k, scores in enumerate(evidence.scoring.scores)
-    ]
+def _covariates(patients: Patients, unit: Unit, scores: Sequence[Floats], reading: Reading) -> dict[str, float]:
+    rows = unit.under(0).rows
+    predictors = [reading.line(k)(each[unit.under(k).rows]) for k, each in enumerate(scores)]
     predictors = [finite for values in predictors if len(finite := values[np.isfinite(values)]) > 1]
-    covariates = {"Event rate": evidence.points[0].values["observed"]}
+    covariates = {"Event rate": observed_risk(patients.outcome[rows])}
     if predictors:
         covariates["Mean linear predictor"] = float(np.mean([values.mean() for values in predictors]))
         covariates["SD of linear predictor"] = float(np.mean([values.std(ddof=1) for values in predictors]))
     for name, values in patients.variables.items():
         if not isinstance(values, Categories) and len(known := values[rows][np.isfinite(values[rows])]):
             covariates[f"Mean {name}"] = float(known.mean())
-    return {name: value for name, value in covariates.items() if np.isfinite(value)}
-
-
-def _random_intercept(patients: Patients, evidence: Evidence, level: float) -> RandomIntercept | None:
-    unit, scoring, reading = evidence.unit, evidence.scoring, evidence.reading
-    if not (hides_heterogeneity(unit, patients) and "citl" in evidence.names and scoring.supports(reading, "citl")):
-        return None
-    predictor = average(np.array([reading.line(k)(scores)[:, 0] for k, scores in enumerate(scoring.scores)]))
-    return random_intercept(patients.outcome, predictor, patients.study.codes, level)
-
-
-def hides_heterogeneity(unit: Unit, patients: Patients) -> bool:
-    return unit.study == SMALL_STUDIES and not unit.subgroup and len(unit.rows) > LARGEST_SMALL_SHARE * len(patients)
-
-
-def random_intercept(outcome: Outcome, predictor: Floats, study: Ints, level: float) -> RandomIntercept | None:
-    """Calibration-in-the-large from one model of all studies."""
-    finite = np.isfinite(predictor)
-    outcome, predictor, study = outcome[finite], predictor[finite], study[finite]
-    event = outcome.event.astype(float)
-    if not event.any():
-        return None
-    if not outcome.time_to_event:
-        weights = observe(outcome).known(np.ones((len(outcome), 1)))[:, 0]
-        return binary_random_intercept(event, predictor, study, level, weights)
-    # The model gives the hazard by the horizon; how it builds up over time is taken from the data.
-    shape = nelson_aalen(np.where(outcome.status == COMPETING, outcome.horizon, outcome.days), outcome.event, predictor)
-    return poisson_random_intercept(event, np.exp(predictor) * shape / shape.max(), study, level)
+    return {name: value for name, value in covariates.items() if value is not None and np.isfinite(value)}

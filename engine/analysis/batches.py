@@ -1,7 +1,7 @@
 """Validating every pair that passed screening. One failing pair never stops the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..core.arrays import Variables
 from ..core.error_log import log_error
@@ -12,15 +12,18 @@ from ..core.progress import Cancelled, Progress
 from ..data.table import Table
 from ..imputation.chained import impute
 from ..matching.build import build_cohort
+from ..matching.cohort import Cohort
 from ..matching.outcome_choice import outcomes_for
 from ..matching.spec import Source, by_dataset
 from ..models.model import Model
+from .blanks import blank_indicators
 from .comparison import compare
+from .horizon import followed_to, times_of
 from .performance import Key
 from .plan import Plan
 from .results import Comparison, Failure
 from .review.results import Pair
-from .selection import Scored, incomplete, score_patients
+from .selection import Scored, score_patients
 from .validate import Validated, validate
 
 # Processes take about a second to start, and each holds a copy of the tables.
@@ -87,8 +90,8 @@ class _Worker:
         model = batch.models[step.model]
         try:
             scorer = self._scorer(batch, progress)
-            scored = scorer.score(model, progress.part(0, 0.2, f"Scoring the patients of {batch.key.dataset}"))
-            return [validate(scored, scorer.cohort, self._plan, progress.part(0.2, 1))]
+            scored, cohort = scorer.score(model, progress.part(0, 0.2, f"Scoring the patients of {batch.key.dataset}"))
+            return [validate(scored, cohort, self._plan, progress.part(0.2, 1))]
         except Exception as error:
             if self._alone or isinstance(error, Cancelled):
                 raise
@@ -98,7 +101,7 @@ class _Worker:
         scored = []
         for model, part in progress.part(0, 0.2, "Comparing the models").each(batch.models):
             try:
-                scored.append(self._scorer(batch, part).score(model, part))
+                scored.append(self._scorer(batch, part).score(model, part)[0])
             except Cancelled:
                 raise
             except Exception:
@@ -125,20 +128,34 @@ class _Scorer:
     """Imputes a cohort once for each horizon, for all the models that need it."""
 
     def __init__(self, batch: _Batch, plan: Plan, progress: Progress) -> None:
-        self.batch, self._options = batch, plan.options
-        outcome, subgroups = batch.key.outcome, plan.options.subgroups
-        self.cohort = build_cohort(
-            batch.sources, batch.tables, batch.models, outcome, subgroups, plan.answers, progress
+        self.batch, self._plan, options = batch, plan, plan.options
+        self._cohort = build_cohort(
+            batch.sources,
+            batch.tables,
+            batch.models,
+            batch.key.outcome,
+            options.subgroups,
+            plan.answers,
+            progress,
+            auxiliary=options.auxiliary if options.missing == "impute" else (),
         )
-        self._names = sorted({name for needs in self.cohort.needs.values() for name in needs.sources})
         self._completed: dict[float | None, Sequence[Variables]] = {}
 
-    def score(self, model: Model, progress: Progress) -> Scored:
-        cohort, options = self.cohort, self._options
-        horizon = cohort.within or options.horizon or model.horizon
-        days = horizon.days if horizon and cohort.days is not None else None
-        wanted = options.missing == "impute" and incomplete(cohort, cohort.needs[model.name].sources).any()
-        if wanted and days not in self._completed:
-            imputing = progress.part(0, 0.9, f"Imputing missing values in {cohort.dataset}")
-            self._completed[days] = impute(cohort, self._names, days, options.imputations, options.seed, imputing)
-        return score_patients(model, cohort, self._completed[days] if wanted else (), options, progress.part(0.9, 1))
+    def score(self, model: Model, progress: Progress) -> tuple[Scored, Cohort]:
+        options, answers = self._plan.options, self._plan.answers
+        times = times_of(model, self._cohort, options, answers)
+        cohort = followed_to(self._cohort, times.window, answers)
+        days = times.window.days if times.window and cohort.days is not None else None
+
+        def imputations() -> Sequence[Variables]:
+            if days not in self._completed:
+                blanks = {
+                    name: each for one in self.batch.models for name, each in blank_indicators(one, cohort).items()
+                }
+                informed = replace(cohort, variables={**cohort.variables, **blanks})
+                imputing = progress.part(0, 0.9, f"Imputing missing values in {cohort.dataset}")
+                names = list(informed.variables)
+                self._completed[days] = impute(informed, names, days, options.imputations, options.seed, imputing)
+            return self._completed[days]
+
+        return score_patients(model, cohort, times, imputations, options, progress), cohort

@@ -1,17 +1,24 @@
 """What a reader of one validation must know, beyond the numbers."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..core.arrays import is_missing
+from ..core.duration import Duration
 from ..core.findings import Finding, Severity
 from ..core.words import counted, listed
 from ..models.links import link_for, risk_from
-from .patients import observed_risk, rows_by_study
+from ..stats.censoring import WeightedFollowUp, observe
+from ..stats.follow_up import SPARSELY_FOLLOWED, FollowUp
+from ..stats.outcome import Outcome
+from .patients import FEWEST_REPORTED, Patients, rows_by_study
+from .results import Censoring, Flow
 from .selection import Scored
 
 _NEAR_CERTAIN = 0.99
+_MOST_UNKNOWN = 0.05
 
 
 def cautions(scored: Scored, dataset: str) -> Iterator[Finding]:
@@ -28,15 +35,16 @@ def cautions(scored: Scored, dataset: str) -> Iterator[Finding]:
                 "not ratios, and check its intercept or baseline, any centring, and the units."
             )
             yield finding("near-certain-risks", "warning", message)
-    studies = rows_by_study(scored.patients.study) if outcome.lost.any() else {}
-    short = [name for name, rows in studies.items() if observed_risk(outcome[rows]) is None]
-    if short:
-        where = listed(short, most=5) if len(studies) > 1 else dataset
+    if scored.times.differ:
         message = (
-            f"Follow-up in {where} ends before the horizon of {scored.horizon}, so there is no observed risk to "
-            "compare with. Check the unit of time, or choose an earlier horizon."
+            f"{model.name} gives the risk by {model.horizon}, and the outcome here is counted by {scored.horizon}. "
+            f"So only its ranking of patients can be judged. Updating it gives risks by {scored.horizon}."
         )
-        yield finding("horizon-past-follow-up", "warning", message)
+        yield finding("other-time", "warning", message)
+    yield from (
+        each.replace(subject=model.name)
+        for each in study_cautions(scored.patients, scored.flow, scored.horizon, dataset)
+    )
     if outcome.time_to_event and outcome.has_competing and not model.predicts_incidence:
         message = (
             f"Observed risk allows for competing events. If {model.name} does not, it will overestimate risk for "
@@ -62,3 +70,73 @@ def cautions(scored: Scored, dataset: str) -> Iterator[Finding]:
                 "biased if it is more often missing in those with the event, or in those without."
             )
             yield finding("subgroup-incomplete", "note", message).replace(subject=f"{model.name}/{name}")
+
+
+def censoring_of(outcome: Outcome) -> Censoring | None:
+    if not outcome.lost.any():
+        return None
+    observed = observe(outcome)
+    by_study = isinstance(observed, WeightedFollowUp) and bool(observed.strata.any())
+    return Censoring(by_study=by_study, by_risk=outcome.loss_ratio is not None)
+
+
+def study_cautions(patients: Patients, flow: Flow, horizon: Duration | None, dataset: str) -> Iterator[Finding]:
+    """On follow-up, unknown outcomes and studies left out. They hold for a model that is developed too."""
+    messages = (*_follow_up(patients, horizon, dataset), *_left_out(patients, flow, dataset))
+    return (Finding(code=code, severity="warning", message=message) for code, message in messages)
+
+
+def _follow_up(patients: Patients, horizon: Duration | None, dataset: str) -> Iterator[tuple[str, str]]:
+    outcome = patients.outcome
+    if not (outcome.lost.any() and isinstance(observed := observe(outcome), FollowUp)):
+        return
+    studies = {unit.study: unit.rows for unit in patients.studies} or {dataset: np.arange(len(patients))}
+
+    def described(names: list[str]) -> str:
+        counts = {name: f"{outcome.reached[studies[name]].sum():,} of {len(studies[name]):,}" for name in names[:5]}
+        return listed((f"{name} ({counts.get(name)})" for name in names), most=5)
+
+    short = [name for name, rows in studies.items() if not observed.counted[rows].all()]
+    if short:
+        kept = "keeps its c statistic and slope" if outcome.time_to_event else "is counted among the patients"
+        effect = (
+            f"Such a study {kept}, and is left out of O/E, the curves and net benefit."
+            if observed.has_risk
+            else "Check the unit of time, or choose an earlier horizon."
+        )
+        message = (
+            f"Too few patients were followed for {horizon} to give an observed risk in {described(short)}. {effect}"
+        )
+        yield "horizon-past-follow-up", message
+    sparse = [name for name, rows in studies.items() if observed.still_followed[rows].min() < SPARSELY_FOLLOWED]
+    if sparse := [name for name in sparse if name not in short]:
+        message = (
+            f"Few patients were followed for the whole {horizon} in {described(sparse)}. The observed risk there "
+            "rests on their being like those whose follow-up ended sooner."
+        )
+        yield "few-followed", message
+
+
+def _left_out(patients: Patients, flow: Flow, dataset: str) -> Iterator[tuple[str, str]]:
+    analysed = {name: len(rows) for name, rows in rows_by_study(patients.study).items()}
+    unknown, reasons = Counter[str](), dict[str, Counter[str]]()
+    for exclusion in (each for each in flow.exclusions if each.study):
+        unknown[exclusion.study] += exclusion.patients if exclusion.unknown_outcome else 0
+        reasons.setdefault(exclusion.study, Counter())[exclusion.reason] += exclusion.patients
+    if gone := [name for name in reasons if name not in analysed and name != dataset]:
+        told = (f"{name} ({_lowered(reasons[name].most_common(1)[0][0])})" for name in gone)
+        message = f"{counted(len(gone), 'study was', 'studies were')} left out altogether: {listed(told, most=4)}."
+        yield "studies-left-out", message
+    sizes = {name: size + unknown[name] for name, size in analysed.items()}
+    many = [name for name, size in sizes.items() if unknown[name] > _MOST_UNKNOWN * size and size >= FEWEST_REPORTED]
+    if many or unknown.total() > _MOST_UNKNOWN * (len(patients) + unknown.total()):
+        shares = [f"{unknown[name] / sizes[name]:.0%} of the patients in {name}" for name in many]
+        message = (
+            f"The outcome is not known for {listed(shares, most=4) or counted(unknown.total(), 'patient')}. They "
+            "were left out, which biases the results if they fared differently from the rest."
+        )
+        yield "unknown-outcomes", message
+
+
+def _lowered(reason: str) -> str:
+    return reason[0].lower() + reason[1:]

@@ -9,7 +9,7 @@ from ..core.estimate import Estimate, NotEstimable, Result
 from ..stats.follow_up import median_follow_up
 from ..stats.scales import critical_value
 from ..stats.sums import quantiles
-from .patients import rows_by_study
+from .patients import reported_studies
 from .results import Characteristic
 
 # With fewer values than this, a mean or quartile comes too close to being one patient's.
@@ -18,7 +18,7 @@ _FEWEST_TO_DESCRIBE = 5
 
 def characteristics(variables: Variables, study: Categories, units: Mapping[str, str]) -> tuple[Characteristic, ...]:
     """For the whole data set, and for each study where there are several."""
-    studies = rows_by_study(study)
+    studies = reported_studies(study)
     sets = {"": np.arange(len(study)), **(studies if len(studies) > 1 else {})}
     return tuple(row for name in variables for row in _described(name, units.get(name, ""), variables[name], sets))
 

@@ -1,12 +1,12 @@
 """The closed test of Vergouwe et al. (2017): the least update that the data support."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..stats.cells import AS_IT_IS
-from ..stats.regression import bernoulli_log_likelihood
+from ..stats.regression import Equations, bernoulli_log_likelihood
 from ..stats.rubin import combine_chi_squared
 from .performance import Variant
 from .refitting import Fitted, succeeded
@@ -18,57 +18,77 @@ _SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class Rung:
-    """A variant's log-likelihood, and how many parameters it fits."""
+    """A model's log-likelihood, and how many parameters it fits."""
 
     log_likelihood: float
     parameters: int
 
 
-def ladder(fitted: Fitted, *, gives_risk: bool) -> dict[Variant, Rung]:
-    """From the least update to the greatest, on the same patients."""
+@dataclass(frozen=True)
+class Ladder:
+    """One imputation's updates, on the same patients."""
+
+    rungs: Mapping[Variant, Rung]
+    combined: Rung | None
+    """The terms of the refit and of the flexible update, neither of which holds the other."""
+
+
+def ladder(fitted: Fitted, combined: Equations | None, level_chi_squared: float | None, *, gives_risk: bool) -> Ladder:
+    """`level_chi_squared` tests the published level of risk against the variation between studies, if there are any."""
     cells, regression = fitted.recalibrator.cells, fitted.recalibrator.regression
     counts = cells.only_finite(cells.counts)
-    rungs: dict[Variant, Rung] = {}
-    if fitted.intercept and succeeded(shifted := regression.fit_intercept(counts)):
-        if gives_risk:
-            rungs["original"] = Rung(_original_log_likelihood(fitted, shifted.log_likelihood.item()), 0)
-        rungs["intercept"] = Rung(shifted.log_likelihood.item(), 1)
-    if succeeded(fitted.intercept_slope):
-        rungs["intercept_slope"] = Rung(fitted.intercept_slope.log_likelihood.item(), 2)
-    if fitted.refit and succeeded(fitted.refit) and fitted.refit.coefficients.size > 1 and not cells.extreme_patients:
-        refit = Rung(fitted.refit.log_likelihood.item(), 1 + fitted.refit.coefficients.size)
-        # A score's risk table need not be linear in its items. A refit that fits worse would then reject nothing.
-        if not any(rung.log_likelihood > refit.log_likelihood + 1e-6 for rung in rungs.values()):
-            rungs["refit"] = refit
     effect = regression.design_effect(counts)
-    return {variant: Rung(rung.log_likelihood / effect, rung.parameters) for variant, rung in rungs.items()}
+
+    def rung(equations: Equations) -> Rung:
+        return Rung(equations.log_likelihood.item() / effect, 1 + equations.coefficients.size)
+
+    rungs: dict[Variant, Rung] = {}
+    if "intercept" in fitted.equations and succeeded(shifted := regression.fit_intercept(counts)):
+        height = rung(shifted).log_likelihood
+        if gives_risk:
+            level = _level_chi_squared(fitted, shifted, effect) if level_chi_squared is None else level_chi_squared
+            rungs["original"] = Rung(height - level / 2, 0)
+        rungs["intercept"] = Rung(height, 1)
+    rungs |= {variant: rung(each) for variant, each in fitted.equations.items() if variant != "intercept"}
+    # A refit of one term is the update of the slope again. With risks of 0 or 1 it is fitted to other patients.
+    if "refit" in rungs and (rungs["refit"].parameters < 3 or cells.extreme_patients):
+        del rungs["refit"]
+    return Ladder(rungs, rung(combined) if "refit" in rungs and combined and succeeded(combined) else None)
 
 
-def _original_log_likelihood(fitted: Fitted, with_new_intercept: float) -> float:
+def _level_chi_squared(fitted: Fitted, shifted: Equations, design_effect: float) -> float:
     cells = fitted.recalibrator.cells
     measures = measures_on(cells, cells.counts)
     if not cells.outcome.time_to_event:
-        return bernoulli_log_likelihood(cells.bounded_score[:, None], cells.observed.event, measures.finite).item()
+        original = bernoulli_log_likelihood(cells.bounded_score[:, None], cells.observed.event, measures.finite)
+        return float(2 * (shifted.log_likelihood - original).item() / design_effect)
     # The partial likelihood cannot see the baseline, so a Wald test of its level stands in for that step.
     values = measures.compute(["citl"], AS_IT_IS, {})
-    variance = measures.precision(values, AS_IT_IS, {}).variances.get("citl") or np.nan
-    return with_new_intercept - values["citl"].item() ** 2 / variance / 2
+    return values["citl"].item() ** 2 / (measures.precision(values, AS_IT_IS, {}).variances.get("citl") or np.nan)
 
 
-def closed_test(ladders: Sequence[dict[Variant, Rung]]) -> UpdateAdvice | None:
-    """The greatest update is tested against each lesser one in turn, until one holds. One ladder an imputation."""
-    variants = [v for v in ladders[0] if all(v in rungs and np.isfinite(rungs[v].log_likelihood) for rungs in ladders)]
+def closed_test(ladders: Sequence[Ladder]) -> UpdateAdvice | None:
+    """The greatest model is tested against each update in turn, from the least, until one holds."""
+    rungs = {
+        variant: [each.rungs[variant] for each in ladders]
+        for variant in ladders[0].rungs
+        if all(variant in each.rungs and np.isfinite(each.rungs[variant].log_likelihood) for each in ladders)
+    }
+    variants = sorted(rungs, key=lambda variant: rungs[variant][0].parameters)
     if len(variants) < 2:
         return None
-    *lesser, greatest = variants
-    tests = []
-    for variant in lesser:
-        gains = np.array(
-            [2 * max(rungs[greatest].log_likelihood - rungs[variant].log_likelihood, 0) for rungs in ladders]
-        )
-        df = ladders[0][greatest].parameters - ladders[0][variant].parameters
+    greatest, both = rungs[variants[-1]], [each.combined for each in ladders if each.combined]
+    combined = len(both) == len(ladders) and both[0].parameters > greatest[0].parameters
+    greatest, tests = both if combined else greatest, []
+    for variant in (each for each in variants if rungs[each][0].parameters < greatest[0].parameters):
+        pairs = zip(greatest, rungs[variant], strict=True)
+        gains = np.array([2 * max(high.log_likelihood - low.log_likelihood, 0) for high, low in pairs])
+        df = greatest[0].parameters - rungs[variant][0].parameters
         p_value = combine_chi_squared(gains, df)
-        tests.append(UpdateTest(update=greatest, against=variant, chi_squared=gains.mean(), df=df, p_value=p_value))
+        test = UpdateTest(update=variants[-1], against=variant, chi_squared=gains.mean(), df=df, p_value=p_value)
+        tests.append(test.replace(combined=combined))
         if p_value >= _SIGNIFICANCE:
             return UpdateAdvice(variant=variant, tests=tuple(tests))
-    return UpdateAdvice(variant=greatest, tests=tuple(tests))
+    # Akaike's criterion chooses between those that the test cannot order.
+    best = max(variants, key=lambda variant: sum(each.log_likelihood - each.parameters for each in rungs[variant]))
+    return UpdateAdvice(variant=best if combined or "flexible" in rungs else variants[-1], tests=tuple(tests))

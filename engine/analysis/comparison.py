@@ -65,7 +65,8 @@ def _batch(pairs: list[tuple[Scored, Scored]], key: Key, request: Request, progr
         scores = [values[positions] for values in scored.scores]
         if scored.meaning == "risk":
             scores = [relinked(values, link_for(_over_time(scored)), link_for(_over_time(leader))) for values in scores]
-        scorings.append(Scoring(scores * (imputations // len(scores)), (Reading(key),), scored.meaning))
+        copies, points = imputations // len(scores), [values[positions] for values in scored.points]
+        scorings.append(Scoring(scores * copies, (Reading(key),), scored.meaning, points=points * copies))
     gathered = gather_evidence(patients, [Unit(np.arange(len(rows)))], scorings, request, progress, resample_all=True)
     evidence = dict(zip(models, gathered, strict=True))
     for first, second in pairs:

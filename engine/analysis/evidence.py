@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Categories, Floats
 from ..core.measures import POOLED_MEASURES
 from ..core.parallel import generator, parallel_map
 from ..core.progress import Progress
@@ -17,13 +17,12 @@ from ..stats.rubin import average
 from ..stats.smoothing import GAP_MEASURES, Smoother, smooth
 from ..stats.tracing import Grid, Trace, trace
 from .patients import Patients, Unit, event_rate
+from .performance import SMALL_STUDIES
 from .reasons import UNSUPPORTED, caveat, why_absent
 from .scoring import Reading, Request, Scoring, measures_on, usable
 
 # Past this size, one study's pairwise measures keep their analytic intervals and get no bootstrap covariance.
 _MOST_TO_RESAMPLE_PAIRS = 100_000
-# Simulated patients in all, for the E measures of a perfect model.
-_SIMULATED_PATIENTS = 2_000_000
 
 
 @dataclass
@@ -83,7 +82,15 @@ class _Bench:
 def resampler_for(patients: Patients, score: Floats, seed: int, purpose: str) -> Resampler:
     named = {**patients.subgroups, **patients.variables}
     traits = [*(named[name] for name in sorted(named, key=str.casefold)), patients.outcome.days]
-    return Resampler(patients.study, [*traits, patients.outcome.status.astype(float), score], seed, purpose)
+    # Drawing within a stratum of n patients loses 1/n of the variance, so the small studies share one.
+    codes = patients.study.codes.astype(np.intp)
+    for unit in patients.studies:
+        if unit.small or unit.strata is not None:
+            codes[unit.rows] = len(patients.study.levels) if unit.small else codes[unit.rows[0]]
+    strata = Categories(
+        codes if patients.studies else np.full_like(codes, codes[0]), (*patients.study.levels, SMALL_STUDIES)
+    )
+    return Resampler(strata, [patients.study, *traits, patients.outcome.status.astype(float), score], seed, purpose)
 
 
 def gather_evidence(
@@ -153,7 +160,10 @@ def _estimate(
 ) -> Measures:
     unit, scoring = group[0].unit.under(imputation), group[0].scoring
     baseline = scoring.baselines[imputation][unit.rows] if scoring.baselines else None
-    cells = Cells(scoring.scores[imputation][unit.rows], patients.outcome[unit.rows], unit.strata, baseline)
+    points = scoring.points[imputation][unit.rows] if scoring.points else None
+    cells = Cells(
+        scoring.scores[imputation][unit.rows], patients.outcome[unit.rows], unit.strata, baseline, points=points
+    )
     estimate = measures_on(cells, cells.counts)
     too_large = unit.is_whole and patients.outcome.time_to_event and len(unit.rows) > _MOST_TO_RESAMPLE_PAIRS
     for evidence in group:
@@ -205,8 +215,7 @@ def _add_gaps(values: dict[str, float], smoother: Smoother, observed: float, see
     gaps = dict(zip(GAP_MEASURES, smoother.gaps().tolist(), strict=True))
     values |= gaps | {f"{name}_std": gap / observed if observed else np.nan for name, gap in gaps.items()}
     if simulate and any(name.endswith("_perfect") for name in values):
-        runs = int(np.clip(_SIMULATED_PATIENTS / smoother.cells.counts.sum(), 1, 20))
-        perfect = smoother.gaps_if_perfect(runs, generator(seed, "perfect model")).tolist()
+        perfect = smoother.gaps_if_perfect(generator(seed, "perfect model")).tolist()
         values |= {f"{name}_perfect": gap for name, gap in zip(GAP_MEASURES, perfect, strict=True)}
 
 

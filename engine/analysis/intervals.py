@@ -78,7 +78,9 @@ def infer(evidence: Evidence, level: float) -> Inference:
         results = _results(evidence, scaled, combined, level)
         half_event = _half_an_event(evidence)
         summary = _summary(evidence, scaled, resampled, half_event) if evidence.unit.pooled else None
-    if half_event and evidence.unit.study:
+    if full := _at_full_risk(results.get("oe"), results["observed"]):
+        results["oe"] = full
+    if half_event and evidence.unit.study and not evidence.unit.small:
         margin = np.exp(critical_value(level) * _NO_EVENT_LOG_VARIANCE**0.5)
         limits = {"lower": half_event / margin, "upper": half_event * margin}
         results["oe"] = Estimate(
@@ -87,13 +89,25 @@ def infer(evidence: Evidence, level: float) -> Inference:
     measures = []
     for name, result in results.items():
         threshold = evidence.threshold(name)
-        fitted = evidence.unit.is_whole and name in evidence.reading.by_construction and isinstance(result, Estimate)
-        if fitted and isinstance(result, Estimate):
-            result = result.replace(note=f"{BY_CONSTRUCTION} {result.note}".strip())
-        measures.append(
-            Measured(measure=catalogue_name(name), result=result, threshold=threshold, by_construction=fitted)
-        )
+        measured = Measured(measure=catalogue_name(name), result=result, threshold=threshold)
+        measures.append(as_fitted(measured) if evidence.unit.is_whole and name in evidence.reading.fitted else measured)
     return Inference(tuple(measures), summary)
+
+
+def as_fitted(measured: Measured) -> Measured:
+    """A Cox baseline, for one, is fitted to the patients without giving them an O/E of exactly 1."""
+    result = measured.result
+    if not isinstance(result, Estimate) or abs(result.value - (describe(measured.measure).ideal or 0)) > 1e-5:
+        return measured.replace(fitted=True)
+    noted = result.replace(note=f"{BY_CONSTRUCTION} {result.note}".strip())
+    return measured.replace(result=noted, fitted=True, by_construction=True)
+
+
+def _at_full_risk(ratio: Result | None, observed: Result) -> Result | None:
+    """An observed risk of 100% has no variance, so O/E takes its limits from the risk's own."""
+    if isinstance(ratio, Estimate) and isinstance(observed, Estimate) and observed.value > 1 - 1e-9 and observed.lower:
+        return ratio.replace(se=None, lower=ratio.value * observed.lower, upper=ratio.value)
+    return None
 
 
 def _results(evidence: Evidence, scaled: _OnScale, combined: Combined, level: float) -> dict[str, Result]:

@@ -13,6 +13,7 @@ from ..core.parallel import parallel_map
 from ..core.progress import Progress
 from ..stats.cells import AS_IT_IS, Cells, Line
 from ..stats.measures import NEUTRAL
+from ..stats.outcome import Outcome
 from ..stats.regression import Equations
 from ..stats.resampling import Resampler
 from ..stats.scales import SCALES
@@ -20,7 +21,7 @@ from ..stats.smoothing import GAP_MEASURES
 from ..stats.sums import column_blocks, summing
 from .intervals import catalogue_name
 from .performance import BY_CONSTRUCTION, Measured, Performance, Summary, Variant
-from .refitting import Fitted, succeeded
+from .refitting import Fitted
 from .scoring import RANK_MEASURES, Request, chosen_ending, measures_on, usable
 
 # These use no outcome, or no model, so fitting cannot flatter them.
@@ -51,10 +52,11 @@ class _Comparer:
             yield {name: _difference(name, own[name], real[name]) for name in own}
         for column in np.flatnonzero(fitted & ~rising):
             predictor = equations.intercepts[column] + equations.coefficients[column, 0] * cells.bounded_score
-            yield self.of_one(Cells(predictor, cells.outcome), np.column_stack([counts[:, column], cells.counts]))
+            yield self.of_one(predictor, cells.outcome, counts[:, column], cells.counts)
 
-    def of_one(self, cells: Cells, own_and_real: Floats) -> Differences:
-        measures = measures_on(cells, summing(cells.cell_of, len(cells)) @ own_and_real)
+    def of_one(self, predictor: Floats, outcome: Outcome, own: Floats, real: Floats) -> Differences:
+        cells = Cells(predictor, outcome, counts=real[:, 0])
+        measures = measures_on(cells, summing(cells.cell_of, len(cells)) @ np.column_stack([own, real]))
         measures.real_risk = self.real_risk
         values = measures.compute(self.names, AS_IT_IS, self.thresholds)
         return {name: _difference(name, pair[:1], pair[1:]) for name, pair in values.items()}
@@ -72,32 +74,35 @@ def resample_updates(
     fitted: Fitted, resampler: Resampler, resamples: range, request: Request, progress: Progress
 ) -> list[tuple[Variant, Differences]]:
     """Fits each update again in each resample."""
-    cells, terms = fitted.recalibrator.cells, fitted.terms
+    cells = fitted.recalibrator.cells
     real_risk = cells.observed.risk(cells.counts)
     thresholds = request.thresholds(real_risk.item())
     unusable = tuple(thresholds.keys() - usable(thresholds).keys())
     names = request.names(cells.outcome.time_to_event)
     names = [name for name in names if not name.startswith(_NO_OPTIMISM + GAP_MEASURES) and not name.endswith(unusable)]
     compare = _Comparer(names, usable(thresholds), real_risk)
-    rows = max(len(cells), terms.design.size if terms else 0)
+    terms = {variant: each for variant, each in fitted.terms.items() if variant in fitted.equations}
+    rows = max([len(cells), *(each.design.size for each in terms.values())])
     everyone = np.arange(len(cells.cell_of))
     to_cells = resampler.gatherer(everyone, cells.cell_of)
-    to_terms = resampler.gatherer(everyone, terms.row_of) if terms else None
+    to_terms = {variant: resampler.gatherer(everyone, each.row_of) for variant, each in terms.items()}
 
     def differences(counts: Ints) -> Iterator[tuple[Variant, Differences]]:
         weights = to_cells(counts)
-        if succeeded(fitted.intercept):
+        if "intercept" in fitted.equations:
             lines = fitted.recalibrator.intercept(weights)
             yield from (("intercept", each) for each in compare.of_lines(cells, weights, lines))
-        if succeeded(fitted.intercept_slope):
-            lines = fitted.recalibrator.intercept_and_slope(weights, fitted.intercept_slope)
+        if "intercept_slope" in fitted.equations:
+            lines = fitted.recalibrator.intercept_and_slope(weights, fitted.equations["intercept_slope"])
             yield from (("intercept_slope", each) for each in compare.of_lines(cells, weights, lines))
-        if terms and to_terms and succeeded(fitted.refit):
-            weights = to_terms(counts)
-            refits = terms.regression.fit(weights, fitted.refit)
-            for column in np.flatnonzero(np.isfinite(refits.intercepts)):
-                rescored = Cells(refits.intercepts[column] + terms.design @ refits.coefficients[column], terms.outcome)
-                yield "refit", compare.of_one(rescored, np.column_stack([weights[:, column], terms.counts]))
+        for variant, own in terms.items():
+            weights = to_terms[variant](counts)
+            refits = own.fit(weights, fitted.equations[variant])
+            for column in np.flatnonzero(np.isfinite(refits.intercepts)).tolist():
+                yield (
+                    variant,
+                    compare.of_one(own.predictor(refits, column), own.outcome, weights[:, column], own.counts),
+                )
 
     def run(share: range) -> list[tuple[Variant, Differences]]:
         with np.errstate(all="ignore"):
@@ -160,7 +165,7 @@ def _corrected(measured: Measured, apparent: Performance, optimism: Mapping[str,
     found = optimism.get(name.replace(stem, "nb_excess", 1) if stem in ("nb", "nb_std") else name) or optimism.get(name)
     if found is None or found.resamples < resamples / 2:
         reason = "It could not be corrected for optimism: most resamples did not give it."
-        return measured.replace(result=NotEstimable(reason=reason), by_construction=False)
+        return measured.replace(result=NotEstimable(reason=reason), fitted=False, by_construction=False)
     shift = found.mean
     if stem == "nb_std" and found is not optimism.get(name):
         shift /= value_of(apparent.result("observed")) or 1
@@ -173,7 +178,7 @@ def _corrected(measured: Measured, apparent: Performance, optimism: Mapping[str,
     note = result.note.removeprefix(BY_CONSTRUCTION).strip()
     if found.resamples < resamples:
         note = f"{note} Optimism from {found.resamples:,} of {resamples:,} resamples.".strip()
-    return measured.replace(result=result.replace(note=note, **numbers), by_construction=False)
+    return measured.replace(result=result.replace(note=note, **numbers), fitted=False, by_construction=False)
 
 
 def _treats_all_alike(apparent: Performance, measured: Measured) -> bool:

@@ -5,14 +5,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..core.arrays import Bools, Categories, Ints, Variables
-from ..stats.follow_up import observe
+from ..core.arrays import Bools, Categories, Floats, Ints, Variables
+from ..core.lazy import lazy
+from ..core.words import listed
+from ..stats.censoring import observe
 from ..stats.outcome import Outcome
-from .performance import SMALL_STUDIES
+from ..stats.sums import dense_rank, rows_by_group
 
-# A study is small when it would expect fewer events, or fewer non-events, than this.
+# A study is small when it would expect fewer events, or fewer non-events, than this, and has under twice as many.
 FEWEST_EXPECTED = 10
 FEWEST_EVENTS_PER_PARAMETER = 10
+# The results of fewer patients would give away their own values.
+FEWEST_REPORTED = 5
 RISK_BANDS = "Predicted risk"
 
 
@@ -25,6 +29,8 @@ class Patients:
     subgroups: Mapping[str, Categories] = field(default_factory=dict)
     bands: Sequence[Categories] = ()
     """Of predicted risk, in each imputation. Bands of the mean imputed risk would sort patients by their outcome."""
+    risk: Floats | None = None
+    """As predicted, where there is a model that gives one. It says how many events each study would expect."""
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -36,7 +42,19 @@ class Patients:
             {name: values[rows] for name, values in self.variables.items()},
             {name: values[rows] for name, values in self.subgroups.items()},
             [values[rows] for values in self.bands],
+            None if self.risk is None else self.risk[rows],
         )
+
+    @lazy
+    def studies(self) -> list["Unit"]:
+        """Each that is reported: tiny ones are joined. Empty where there is only one."""
+        return list(_studies_among(self, np.ones((1, len(self)), bool), reported_studies(self.study), ""))
+
+    @lazy
+    def centres(self) -> Ints | None:
+        """Each patient's own study, from 0, however tiny. None where there is only one."""
+        codes = dense_rank(self.study.codes)
+        return codes if codes.any() else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +66,7 @@ class Unit:
     """Whether it is one of a meta-analysis's inputs."""
     small: bool = False
     strata: Ints | None = None
+    """For studies that were joined: patients are still compared only within their own."""
     members: Bools | None = None
     """For a band of imputed risk: which of the rows are in it, with the imputations down."""
 
@@ -77,15 +96,46 @@ def _natural(label: str) -> tuple[str, float, str]:
 
 def rows_by_study(study: Categories) -> dict[str, Ints]:
     """The studies that have patients."""
-    order = np.argsort(study.codes, kind="stable")
-    bounds = study.codes[order].searchsorted(np.arange(len(study.levels) + 1))
-    spans = zip(study.levels, bounds, bounds[1:], strict=False)
-    rows = {label: order[start:end] for label, start, end in spans if end > start}
+    every = zip(study.levels, rows_by_group(study.codes, len(study.levels)), strict=True)
+    rows = {label: own for label, own in every if len(own)}
     return {label: rows[label] for label in sorted(rows, key=_natural)}
 
 
+def reported_studies(study: Categories) -> dict[str, Ints]:
+    return _joined(rows_by_study(study), np.zeros(len(study), np.intp))
+
+
+def _joined(studies: Mapping[str, Ints], level: Ints) -> dict[str, Ints]:
+    """Studies joined, in order, until each set has none or `FEWEST_REPORTED` patients at every level.
+
+    A level that is that rare in all the studies together is passed over.
+    """
+    counted = np.bincount(level) >= FEWEST_REPORTED
+
+    def too_few(labels: Sequence[str]) -> bool:
+        counts = sum(np.bincount(level[studies[label]], minlength=len(counted)) for label in labels)
+        return bool((counted & (counts > 0) & (counts < FEWEST_REPORTED)).any())
+
+    sets: list[list[str]] = []
+    waiting: list[str] = []
+    for label in studies:
+        if not too_few([label]):
+            sets.append([label])
+        elif not too_few(waiting := [*waiting, label]):
+            sets.append(waiting)
+            waiting = []
+    sets.sort(key=lambda labels: (len(labels) == 1, -sum(len(studies[label]) for label in labels)), reverse=True)
+    while waiting and sets and too_few(waiting):
+        waiting += sets.pop(next((at for at, labels in enumerate(sets) if len(labels) > 1), 0))
+    places = {label: place for place, label in enumerate(studies)}
+    ordered = sorted(
+        (sorted(each, key=places.__getitem__) for each in (*sets, waiting) if each), key=lambda each: places[each[0]]
+    )
+    return {listed(each, most=4): np.sort(np.concatenate([studies[label] for label in each])) for each in ordered}
+
+
 def observed_risk(outcome: Outcome) -> float | None:
-    """None where follow-up ends before the horizon."""
+    """None where too few were followed to the horizon."""
     risk = observe(outcome).risk(np.ones((len(outcome), 1))).item()
     return None if np.isnan(risk) else risk
 
@@ -96,45 +146,37 @@ def event_rate(outcome: Outcome) -> float:
     return float(outcome.event.mean()) if risk is None else risk
 
 
-def is_small(patients: float, overall_rate: float) -> bool:
-    """By the events expected, not those seen: dropping studies for having no events would bias O/E."""
-    return patients * min(overall_rate, 1 - overall_rate) < FEWEST_EXPECTED
-
-
 def units_of(patients: Patients) -> list[Unit]:
-    """The whole, each study, the small studies together, and then the same within each subgroup and band of risk."""
-    studies = rows_by_study(patients.study)
-    units = list(_units_among(patients, np.ones((1, len(patients)), dtype=bool), studies, ""))
+    """The whole and each study, and then the same within each subgroup and band of risk."""
+    units = [Unit(np.arange(len(patients)), pooled=not patients.studies), *patients.studies]
+    studies = {unit.study: unit.rows for unit in patients.studies}
     groupings: dict[str, Sequence[Categories]] = {name: [values] for name, values in patients.subgroups.items()}
     for name, by_imputation in (groupings | ({RISK_BANDS: patients.bands} if patients.bands else {})).items():
+        joined = _joined(studies, by_imputation[0].codes.astype(np.intp) + 1)
         for code, level in enumerate(by_imputation[0].levels):
             if (inside := np.array([values.codes == code for values in by_imputation])).any():
-                found = _units_among(patients, inside, studies, f"{name}: {level}")
-                units += [unit for unit in found if not unit.small]
+                rows = np.flatnonzero(inside.any(axis=0))
+                members, subgroup = inside[:, rows] if len(inside) > 1 else None, f"{name}: {level}"
+                units.append(Unit(rows, subgroup=subgroup, pooled=not studies, members=members))
+                units += _studies_among(patients, inside, joined, subgroup)
     return units
 
 
-def _units_among(patients: Patients, inside: Bools, studies: Mapping[str, Ints], subgroup: str) -> Iterator[Unit]:
-    """A study is small or not by its patients in this subgroup: alone, a few events would get too small a variance.
+def _studies_among(patients: Patients, inside: Bools, studies: Mapping[str, Ints], subgroup: str) -> Iterator[Unit]:
+    """`inside` marks the subgroup's patients, with a row for each imputation or one for all.
 
-    `inside` has a row for each imputation, or one for all.
+    A study is small by its own predicted risks, scaled by the overall O/E.
     """
-
-    def members(rows: Ints) -> Bools | None:
-        return None if len(inside) == 1 else inside[:, rows]
-
-    ever = np.asarray(inside.any(axis=0))
-    everyone = np.flatnonzero(ever)
-    whole = Unit(everyone, subgroup=subgroup, pooled=len(studies) == 1, members=members(everyone))
-    yield whole
-    if len(studies) == 1:
+    if len(studies) < 2:
         return
-    rate = event_rate(patients.outcome[whole.under(0).rows])
-    present = {label: kept for label, rows in studies.items() if len(kept := rows[ever[rows]])}
-    small = {label: rows for label, rows in present.items() if is_small(inside[:, rows].sum() / len(inside), rate)}
-    for label, rows in present.items():
-        yield Unit(rows, label, subgroup, pooled=label not in small, small=label in small, members=members(rows))
-    if small:
-        rows = np.concatenate(list(small.values()))
-        strata = np.repeat(np.arange(len(small)), [len(own) for own in small.values()])
-        yield Unit(rows, SMALL_STUDIES, subgroup, pooled=True, strata=strata, members=members(rows))
+    share, first = inside.mean(axis=0), next(each for each in inside if each.any())
+    risk = np.ones(len(patients)) if patients.risk is None else patients.risk
+    risk = risk * event_rate(patients.outcome[first]) / (risk[first].mean() or 1)
+    for label, everyone in studies.items():
+        if len(rows := everyone[share[everyone] > 0]):
+            size, expected, events = (share[rows] @ each[rows] for each in (share > 0, risk, patients.outcome.event))
+            fewest = max(min(expected, size - expected), min(events, size - events) / 2)
+            centres = dense_rank(patients.study.codes[rows])
+            members = inside[:, rows] if len(inside) > 1 else None
+            strata = centres if centres.any() else None
+            yield Unit(rows, label, subgroup, True, bool(fewest < FEWEST_EXPECTED), strata, members)

@@ -1,5 +1,6 @@
 """How one model did in one set of patients. Aggregates only."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from pydantic import Field
@@ -7,16 +8,15 @@ from pydantic import Field
 from ..core.estimate import NotEstimable, Result
 from ..core.frozen import Frozen
 from ..stats.curves import Curves
-from ..stats.meta.records import RandomIntercept
 
-Variant: TypeAlias = Literal["original", "intercept", "intercept_slope", "refit"]
+Variant: TypeAlias = Literal["original", "intercept", "intercept_slope", "flexible", "refit"]
 Evaluation: TypeAlias = Literal["external", "apparent", "corrected"]
 
-VARIANTS: tuple[Variant, ...] = ("original", "intercept", "intercept_slope", "refit")
+VARIANTS: tuple[Variant, ...] = ("original", "intercept", "intercept_slope", "flexible", "refit")
 
 # The `subgroup` of the sensitivity analysis that stands beside imputed results.
 COMPLETE_CASES = "complete cases"
-# The `study` that stands for all the small ones.
+# The `study` that stands for all the small ones in a site's summary sheet.
 SMALL_STUDIES = "Small studies together"
 BY_CONSTRUCTION = "By construction: it was fitted to these patients."
 
@@ -38,8 +38,10 @@ class Measured(Frozen):
     measure: str
     result: Result
     threshold: float | None = None
-    by_construction: bool = False
+    fitted: bool = False
     """It was fitted to these very patients, so it is never pooled or ranked."""
+    by_construction: bool = False
+    """The fitting gives it exactly its ideal value."""
 
 
 class Summary(Frozen):
@@ -51,6 +53,32 @@ class Summary(Frozen):
     covariance: tuple[tuple[float, ...], ...]
     """NaN off the diagonal where there was no bootstrap."""
 
+    def of(self, measures: Sequence[str]) -> "Summary":
+        if tuple(measures) == self.measures:
+            return self
+        kept = [self.measures.index(name) for name in measures]
+        covariance = tuple(tuple(self.covariance[row][column] for column in kept) for row in kept)
+        return Summary(measures=tuple(measures), values=tuple(self.values[at] for at in kept), covariance=covariance)
+
+
+class CurvePart(Frozen):
+    """A third of the patients, by predicted risk."""
+
+    predicted: float
+    observed: float
+    """Their mean on the smoothed curve."""
+    wrong: bool
+
+
+class CurveCheck(Frozen):
+    """Whether the calibration curve leaves the diagonal. With several studies, each keeps its own level of risk."""
+
+    eavg: float
+    by_chance: float
+    """The Eavg that a perfect model stays under 19 times in 20."""
+    parts: tuple[CurvePart, CurvePart, CurvePart]
+    """From the lowest risks. None is wrong unless the curve is."""
+
 
 class Performance(Frozen):
     key: Key
@@ -59,17 +87,21 @@ class Performance(Frozen):
     n: int
     events: int | None
     """None where it is withheld."""
+    followed: int | None = None
+    """The patients still followed at the horizon. None where the outcome has no time."""
     measures: tuple[Measured, ...]
+    """Empty for a small study that is here only to be pooled."""
     summary: Summary | None = None
-    """None for a small study, which `SMALL_STUDIES` stands for, and for a whole data set that has studies."""
+    """Its own estimates. None for a whole data set that has studies."""
+    one_stage: Summary | None = None
+    """What is pooled in their place where events are few: its working values from one-stage models of all studies."""
     small: bool = False
     local_intercept: bool = False
     """Its intercept was set from these patients' outcomes, so a forecast for a new study adds that variance."""
     covariates: dict[str, float] = Field(default_factory=dict)
     """For meta-regression: the event rate, the mean and SD of the linear predictor, and each variable's mean."""
     curves: Curves | None = None
-    random_intercept: RandomIntercept | None = None
-    """On `SMALL_STUDIES`, where the group is large enough to hide how much the studies differ."""
+    curve_check: CurveCheck | None = None
 
     def find(self, measure: str, threshold: float | None = None) -> Measured | None:
         return next((m for m in self.measures if m.measure == measure and threshold in (None, m.threshold)), None)

@@ -9,6 +9,7 @@ from ..core.frozen import Frozen
 from ..matching.spec import Source, Subgrouping
 from ..models.model import Model
 from .develop.options import DevelopOptions, StrategyOptions
+from .performance import VARIANTS, Variant
 from .pooling.options import PoolingOptions, SummarySource
 from .review.options import ReviewOptions
 
@@ -34,10 +35,21 @@ class Options(Frozen):
     update: bool = False
     optimism_resamples: int = Field(default=200, ge=0, le=MOST_RESAMPLES)
     intercept_update: Literal["fitted", "rate_shift"] = "fitted"
+    flexible: bool = True
+    """Whether the updates include a spline of the linear predictor."""
     missing: Literal["impute", "complete"] = "impute"
     imputations: int = Field(default=20, ge=2, le=MOST_IMPUTATIONS)
+    auxiliary: tuple[str, ...] = ()
+    """Further columns that inform the imputation."""
+    normal_values: dict[str, str] = Field(default_factory=dict)
+    """By the name of a model's variable: what a blank counts as, in the model's own unit."""
     lost_to_follow_up: Literal["weight", "exclude"] = "weight"
     """For a binary model on follow-up data: what becomes of patients lost before the horizon."""
+
+    @property
+    def variants(self) -> tuple[Variant, ...]:
+        """Those that updating gives, after the original."""
+        return tuple(variant for variant in VARIANTS if self.flexible or variant != "flexible")
 
 
 class Plan(Frozen):

@@ -1,25 +1,55 @@
-"""The three updates of a model, fitted to one imputation's patients or to resamples of them."""
+"""The updates of a model, fitted to one imputation's patients or to resamples of them.
+
+Where the outcome names each patient's study, coefficients are estimated within studies.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Bools, Floats, Ints
+from ..core.splines import rcs_basis
 from ..stats.cells import TIE_DECIMALS, Cells
-from ..stats.follow_up import observe
+from ..stats.censoring import observe
+from ..stats.newton import independent_columns
 from ..stats.outcome import Outcome
 from ..stats.regression import Equations, regression
 from ..stats.sums import merge_alike
+from .performance import Variant
 
 
 class Terms:
-    """A refit's terms, with patients who are alike merged."""
+    """A regression on several terms, with patients who are alike merged."""
 
-    def __init__(self, design: Floats, outcome: Outcome) -> None:
-        self.row_of, members = merge_alike([*design.T.round(TIE_DECIMALS), *outcome.traits()])
-        self.design, self.outcome = design[members], outcome[members]
+    def __init__(self, design: Floats, outcome: Outcome, score: Floats | None = None) -> None:
+        """Patients whose `score` is infinite, for a risk of exactly 0 or 1, have no say and keep it."""
+        certain = np.zeros(len(outcome)) if score is None else np.where(np.isinf(score), score, 0)
+        self.row_of, members = merge_alike([*design.T.round(TIE_DECIMALS), certain, *outcome.traits()])
+        self.design, self.outcome, self._certain = design[members], outcome[members], certain[members]
         self.counts = np.bincount(self.row_of).astype(float)[:, None]
-        self.regression = regression(self.design, observe(self.outcome))
+        counts = self.counts[:, 0]
+        self._regression = regression(self.design, observe(self.outcome, counts), counts, self.outcome.study)
+
+    def fit(self, counts: Floats, start: Equations | None = None) -> Equations:
+        return self._regression.fit(counts * (self._certain == 0)[:, None] if self._certain.any() else counts, start)
+
+    def predictor(self, equations: Equations, column: int = 0) -> Floats:
+        return np.asarray(equations.intercepts[column] + self.design @ equations.coefficients[column] + self._certain)
+
+
+def estimable_terms(design: Floats, study: Ints | None) -> Bools:
+    """Those that vary within a study, and do not follow from the ones before."""
+    if study is None:
+        return independent_columns(design)
+    first = np.empty(study.max() + 1, np.intp)
+    first[study] = np.arange(len(study))
+    return independent_columns(design - design[first[study]])
+
+
+def spline_of(score: Floats, knots: Floats) -> Floats:
+    """The score and its non-linear terms, or the score alone where there are no knots."""
+    finite = np.where(np.isfinite(score), score, 0)
+    return rcs_basis(finite, knots) if len(knots) else finite[:, None]
 
 
 class Recalibrator:
@@ -28,7 +58,8 @@ class Recalibrator:
     def __init__(self, cells: Cells, derivation_rate: float | None) -> None:
         """With a `derivation_rate`, the intercept moves by the difference in event rates, and is not fitted."""
         self.cells, self._derivation_rate = cells, derivation_rate
-        self.regression = regression(cells.bounded_score[:, None], cells.observed)
+        design, counts = cells.bounded_score[:, None], cells.counts[:, 0]
+        self.regression = regression(design, cells.observed, counts, cells.outcome.study)
 
     def intercept(self, counts: Floats) -> Equations:
         if self._derivation_rate is None:
@@ -45,25 +76,22 @@ class Recalibrator:
 
 @dataclass(frozen=True)
 class Fitted:
-    """One imputation's updates. A variant that does not apply is None."""
+    """One imputation's updates."""
 
     recalibrator: Recalibrator
-    terms: Terms | None
-    intercept: Equations | None
-    intercept_slope: Equations
-    refit: Equations | None
+    terms: dict[Variant, Terms]
+    """Of the updates that are more than a line through the score."""
+    equations: dict[Variant, Equations]
+    """Of those that apply and could be fitted."""
 
 
-def fit_updates(cells: Cells, terms: Terms | None, *, shiftable: bool, derivation_rate: float | None) -> Fitted:
+def fit_updates(cells: Cells, terms: dict[Variant, Terms], *, shiftable: bool, derivation_rate: float | None) -> Fitted:
     recalibrator = Recalibrator(cells, derivation_rate)
-    return Fitted(
-        recalibrator,
-        terms,
-        recalibrator.intercept(cells.counts) if shiftable else None,
-        recalibrator.intercept_and_slope(cells.counts),
-        terms.regression.fit(terms.counts) if terms else None,
-    )
+    tried: dict[Variant, Equations] = {"intercept": recalibrator.intercept(cells.counts)} if shiftable else {}
+    tried["intercept_slope"] = recalibrator.intercept_and_slope(cells.counts)
+    tried |= {variant: each.fit(each.counts) for variant, each in terms.items()}
+    return Fitted(recalibrator, terms, {variant: each for variant, each in tried.items() if succeeded(each)})
 
 
-def succeeded(equations: Equations | None) -> bool:
-    return equations is not None and bool(np.isfinite(equations.intercepts).all())
+def succeeded(equations: Equations) -> bool:
+    return bool(np.isfinite(equations.intercepts).all())

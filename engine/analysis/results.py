@@ -56,12 +56,18 @@ class Update(Frozen):
     """None where it could not be fitted; `note` then says why."""
     coefficients: tuple[tuple[str, Result], ...] = ()
     note: str = ""
+    by_rates: bool = False
+    """The intercept was shifted by the difference in event rates, and not fitted."""
+    within_studies: bool = False
+    """Each study had its own intercept or baseline, and the model has their random-effects mean."""
 
 
 class UpdateTest(Frozen):
     """One step of the closed test: the greatest update that could be fitted, against a lesser variant."""
 
     update: Variant = "refit"
+    combined: bool = False
+    """In its place stood the refit and the flexible update in one model."""
     against: Variant
     chi_squared: float
     df: int
@@ -73,6 +79,13 @@ class UpdateAdvice(Frozen):
     tests: tuple[UpdateTest, ...]
 
 
+class Censoring(Frozen):
+    """What G, the probability of still being followed, was taken to depend on."""
+
+    by_study: bool
+    by_risk: bool
+
+
 class Validation(Frozen):
     """One model on one data set."""
 
@@ -82,7 +95,12 @@ class Validation(Frozen):
     """Whether the time-to-event measures were used. A binary model on follow-up data has the binary ones."""
     competing: bool = False
     censoring_weighted: bool = False
+    censoring: Censoring | None = None
+    """None where nobody was lost before the horizon."""
     horizon: Duration | None = None
+    """By which the outcome is counted."""
+    model_horizon: Duration | None = None
+    """Where the model's risk is for another time."""
     median_follow_up_days: Result | None = None
     flow: Flow
     studies: tuple[str, ...] = ()
@@ -90,6 +108,7 @@ class Validation(Frozen):
     characteristics: tuple[Characteristic, ...] = ()
     imputations: int = 0
     imputed_in_file: bool = False
+    imputed_by_outcome: bool = False
     imputed: tuple[ImputedVariable, ...] = ()
     performances: tuple[Performance, ...]
     updates: tuple[Update, ...] = ()

@@ -63,8 +63,10 @@ def _validate(plan: Plan, store: TableStore, data: Readable, progress: Progress)
     done = validate_pairs(plan.replace(sources=data.sources), data.tables, pairs, stage("validate", "Validating"))
     validated = [each for each in done if isinstance(each, Validated)]
     failures = tuple(each for each in done if isinstance(each, Failure))
-    if not validated:
-        raise InputError(failures[0].finding)
+    # A question that only the analysis can put, as on a visit window, is put now.
+    asked = [failure for failure in failures if failure.finding.severity == "question"]
+    if asked or not validated:
+        raise InputError((asked or failures)[0].finding)
     validations = tuple(each.validation for each in validated)
     used = {validation.key.model for validation in validations}
     models = [model for model in plan.models if model.name in used]

@@ -1,9 +1,9 @@
 """What is to be assessed, and which measures that allows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Ints
 from ..core.measures import RATE_THRESHOLDS, THRESHOLD_MEASURES
 from ..models.prediction import Meaning
 from ..stats.binary import BinaryMeasures
@@ -20,7 +20,11 @@ _BINARY = ("observed", "expected", "c", "mbc", *_CALIBRATION, *E_MEASURES, *_OVE
 _SURVIVAL = ("observed", "expected", "c", "uno_c", "auc_t", "d", "mbc", "mbc_t", *_CALIBRATION, *E_MEASURES, *_OVERALL)
 
 RANK_MEASURES = ("observed", "c", "uno_c", "auc_t", "d")
-_SUPPORTED: dict[Meaning, tuple[str, ...]] = {"rank": RANK_MEASURES, "relative": (*RANK_MEASURES, "slope", "mbc")}
+_SUPPORTED: dict[Meaning, tuple[str, ...]] = {
+    "rank": RANK_MEASURES,
+    "other_time": RANK_MEASURES,
+    "relative": (*RANK_MEASURES, "slope", "mbc"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,8 @@ class Reading:
     key: Key
     lines: Sequence[Line] = ()
     """One for each imputation, or one for all. With none, the scores are taken as they are."""
-    by_construction: tuple[str, ...] = ()
+    fitted: tuple[str, ...] = ()
+    """The measures that the lines were fitted to make right in the whole data set."""
 
     def line(self, imputation: int) -> Line:
         return self.lines[imputation % len(self.lines)] if self.lines else AS_IT_IS
@@ -46,6 +51,14 @@ class Scoring:
     meaning: Meaning = "risk"
     baselines: Sequence[HeldBaseline] = ()
     """One for each imputation. They give `slope_fixed`, with a reading's shift added to the baseline."""
+    points: Sequence[Floats] = ()
+    """One for each imputation, where a risk table groups a score's points. They rank the patients."""
+
+    def of_patients(self, rows: Ints, imputations: int | None = None) -> "Scoring":
+        """In these rows, and in the first so many imputations."""
+        kept = slice(imputations)
+        scores, points = ([each[rows] for each in values[kept]] for values in (self.scores, self.points))
+        return replace(self, scores=scores, points=points, baselines=[each[rows] for each in self.baselines[kept]])
 
     def supports(self, reading: Reading, measure: str) -> bool:
         return self.meaning == "risk" or bool(reading.lines) or measure in _SUPPORTED[self.meaning]

@@ -11,8 +11,9 @@ from ..matching.cohort import Cohort
 from ..models.predict import fixed_baseline
 from ..stats.cells import HeldBaseline
 from .assessment import assess
-from .cautions import cautions
+from .cautions import cautions, censoring_of
 from .characteristics import characteristics, follow_up_length
+from .curve_check import check_curve
 from .develop.published import compare_strategies
 from .develop.results import CrossValidation
 from .optimism import corrected
@@ -37,15 +38,16 @@ def validate(scored: Scored, cohort: Cohort, plan: Plan, progress: Progress) -> 
     thresholds = tuple(sorted({*options.thresholds, *model.cutoffs}))
     request = Request(options.replace(thresholds=thresholds), {g.name: g.lowest for g in model.risk_groups})
     reading = Reading(key.replace(variant="original", evaluation="external"))
-    original = Scoring(scored.scores, (reading,), scored.meaning, _held_baselines(scored))
+    original = Scoring(scored.scores, (reading,), scored.meaning, _held_baselines(scored), scored.points)
     imputed = len(scored.scores) > 1
 
-    stages = progress.stages(
-        update=2 * options.update, assess=2, complete=imputed, strategies=2 * plan.strategies.compare
-    )
-    updated = update(scored, key, request, stages("update", "Updating the model")) if options.update else Updated()
+    updates = options.update or scored.times.new_baseline
+    stages = progress.stages(update=2 * updates, assess=2, complete=imputed, strategies=2 * plan.strategies.compare)
+    updated = update(scored, key, request, stages("update", "Updating the model")) if updates else Updated()
     scorings = [replace(original, readings=(reading, *updated.readings)), *updated.scorings]
     performances = list(assess(patients, scorings, request, stages("assess", "Measuring performance")))
+    if scored.meaning == "risk" and request.wants("eavg"):
+        performances[0] = performances[0].replace(curve_check=check_curve(patients, original, options.seed))
     performances += _corrected(performances, updated, options.optimism_resamples)
     performances.sort(key=lambda performance: VARIANTS.index(performance.key.variant or "original"))
     if imputed and scored.complete.any():
@@ -65,14 +67,17 @@ def validate(scored: Scored, cohort: Cohort, plan: Plan, progress: Progress) -> 
         time_to_event=outcome.time_to_event,
         competing=outcome.time_to_event and outcome.has_competing,
         censoring_weighted=not outcome.time_to_event and bool(outcome.lost.any()),
+        censoring=censoring_of(outcome),
         horizon=scored.horizon,
+        model_horizon=model.horizon if scored.times.differ else None,
         median_follow_up_days=follow_up,
         flow=scored.flow,
-        studies=studies if len(studies) > 1 else (),
+        studies=studies if patients.studies else (),
         characteristics=characteristics(scored.needs.derive(cohort.variables), cohort.study, units),
         imputations=len(scored.scores) * imputed,
         imputed_in_file=bool(cohort.stacked),
-        imputed=describe_imputed(cohort.variables, scored.completed, scored.needs.sources) if imputed else (),
+        imputed_by_outcome=imputed and not cohort.stacked,
+        imputed=describe_imputed(cohort.variables, scored.completed, scored.gaps) if imputed else (),
         performances=(*performances, *(compared.performances if compared else ())),
         updates=updated.updates,
         advice=updated.advice,
@@ -85,7 +90,7 @@ def validate(scored: Scored, cohort: Cohort, plan: Plan, progress: Progress) -> 
 def _held_baselines(scored: Scored) -> list[HeldBaseline]:
     """Only a model with a whole baseline curve has them."""
     outcome, baselines = scored.patients.outcome, []
-    if not outcome.time_to_event or outcome.has_competing:
+    if not outcome.time_to_event or outcome.has_competing or scored.times.differ:
         return []
     for imputation in range(len(scored.scores)):
         baseline = fixed_baseline(scored.model, scored.variables(imputation), outcome.positive_days)
@@ -106,6 +111,6 @@ def _corrected(performances: Sequence[Performance], updated: Updated, resamples:
 
 def _complete_cases(scored: Scored, original: Scoring, request: Request, progress: Progress) -> tuple[Performance, ...]:
     rows = np.flatnonzero(scored.complete)
-    scoring = replace(original, scores=[scored.scores[0][rows]], baselines=[b[rows] for b in original.baselines[:1]])
+    scoring = original.of_patients(rows, imputations=1)
     units = [Unit(np.arange(len(rows)), subgroup=COMPLETE_CASES)]
     return assess(scored.patients[rows], [scoring], request, progress, units)

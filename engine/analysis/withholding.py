@@ -46,7 +46,7 @@ def _performance(performance: Performance) -> Performance:
         for one in performance.measures
     )
     return performance.replace(
-        events=None, measures=measures, summary=None, covariates={}, curves=None, random_intercept=None
+        events=None, followed=None, measures=measures, summary=None, one_stage=None, covariates={}, curves=None
     )
 
 

@@ -12,6 +12,9 @@ TimeUnit: TypeAlias = Literal["hours", "days", "weeks", "months", "years"]
 
 DAYS_IN: dict[TimeUnit, float] = {"hours": 1 / 24, "days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
+# People round a time down by up to this share: 180 days for six months.
+ROUNDING = 0.015
+
 _SHORT_FORMS: dict[str, TimeUnit] = {"hr": "hours", "wk": "weeks", "mth": "months", "yr": "years"}
 _DURATION = re.compile(r"(\d+(?:\.\d+|,\d{1,2})?)[\s-]*([a-z]*)\.?")
 

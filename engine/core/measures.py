@@ -55,7 +55,7 @@ _OVERALL = (
     Measure(
         "mbc_t",
         "Model-based c at the horizon",
-        "The c statistic that a correct model would reach by the horizon in this case mix. Compare c with it.",
+        "The c statistic that a correct model would reach by the horizon in this case mix. Compare Uno's c with it.",
         "logit",
     ),
     Measure(

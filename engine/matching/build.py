@@ -24,6 +24,8 @@ from .steps import Band, Reading, band_names
 from .variable import all_missing
 
 MOST_SUBGROUPS = 20
+# No model can have this name.
+AUXILIARY = " auxiliary"
 
 
 def build_cohort(
@@ -36,16 +38,20 @@ def build_cohort(
     progress: Progress,
     *,
     predictors: Sequence[str] = (),
+    auxiliary: Sequence[str] = (),
 ) -> Cohort:
     """Raises `InputError` at the first open question. An empty `outcome` is the data set's first.
 
-    `predictors` are taken as they are, with no model, and stand in `needs` under the name "".
+    `predictors` are taken as they are, with no model, and stand in `needs` under the name "". So are `auxiliary`
+    columns, which only inform the imputation, under `AUXILIARY`.
     """
     data = DataSet(sources, tables, answers, developing=bool(predictors))
     name = outcome_called(sources, outcome) or outcome
     needs = {model.name: needs_of(model, sources) for model in models}
     if predictors:
         needs[""] = tuple(Need(predictor) for predictor in predictors)
+    used = {folded(need.name) for own in needs.values() for need in own}
+    needs[AUXILIARY] = tuple(Need(column) for column in auxiliary if folded(column) not in used)
     distinct = list(dict.fromkeys(need for own in needs.values() for need in own))
     findings = list(dict.fromkeys(_shared_findings(data, name)))
     by_name = {model.name: model for model in models}
@@ -86,7 +92,11 @@ def build_cohort(
             for patients, each in zip(data.patients, outcomes, strict=True)
             for exclusion in (
                 *patients.exclusions,
-                *(left for reason, rows in each.unknown.items() for left in patients.count_by_study(rows, reason)),
+                *(
+                    left.replace(unknown_outcome=True)
+                    for reason, rows in each.unknown.items()
+                    for left in patients.count_by_study(rows, reason)
+                ),
             )
         ),
         findings=tuple(findings),

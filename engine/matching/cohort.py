@@ -13,6 +13,7 @@ class Exclusion(Frozen):
     study: str
     reason: str
     patients: int
+    unknown_outcome: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,9 +3,11 @@
 import re
 
 from ..core.duration import Duration, time_unit
+from ..core.findings import Answers
 from ..core.words import listed, quoted
 from ..data.table import Table
 from ..models.model import Model
+from ..models.predict import serves
 from .notes import Notes
 from .outcome import Outcome
 from .spec import OutcomeMatch
@@ -19,15 +21,29 @@ _NOT_FOLLOW_UP = frozenset({"age", "pack", "duration", "onset", "education", "st
 def check_timing(model: Model, match: OutcomeMatch, outcome: Outcome, table: Table, notes: Notes) -> None:
     within, horizon = match.within, model.horizon
     if within:
-        if horizon and not within.is_about(horizon):
-            message = f"{model.name} predicts {horizon} ahead, but this outcome counts events within {within}."
-            notes.ask("other-horizon", f"{match.name}/{within}/{horizon}", message, {"keep": "Use it all the same"})
+        if horizon and not within.is_about(horizon) and not serves(model, within):
+            about = f"{match.name}/{within}/{horizon}"
+            notes.ask("other-horizon", about, other_horizon_problem(model, within), other_horizon_choices(within))
     elif outcome.days is None and model.outcome_kind == "time_to_event":
         span = f"within {horizon}" if horizon else "over time"
         message = f"a model predicts events {span}, but this outcome has no follow-up time. Choose its column."
         _ask_for_follow_up(match, horizon, message, notes)
     elif outcome.days is None and horizon:
         _check_bare_status(match, horizon, table, notes)
+
+
+def other_horizon_problem(model: Model, window: Duration) -> str:
+    return f"{model.name} gives the risk at {model.horizon}, and not at {window}, by which the outcome is counted."
+
+
+def other_horizon_choices(window: Duration) -> dict[str, str]:
+    return {"keep": "Judge only how it ranks patients", "baseline": f"Also estimate a baseline for {window}"}
+
+
+def other_horizon_answer(answers: Answers, window: Duration, horizon: Duration) -> str | None:
+    """Wherever it was asked: in the matching of an outcome, or of the analysis's horizon."""
+    asked = (key for key in answers if key.startswith("other-horizon:") and key.endswith(f"/{window}/{horizon}"))
+    return min((answers[key] for key in asked if answers[key] in other_horizon_choices(window)), default=None)
 
 
 def _check_bare_status(match: OutcomeMatch, horizon: Duration, table: Table, notes: Notes) -> None:

@@ -10,7 +10,6 @@ from ...stats.follow_up import nelson_aalen
 from ...stats.rubin import average
 from ..patients import Patients
 from .fitting import Fitted
-from .groups import study_groups
 from .results import BaselineCurve
 from .terms import term_values
 
@@ -25,11 +24,11 @@ def baseline_curves(fitted: Fitted, patients: Patients, completed: Sequence[Vari
         (term_values(fitted.terms, each, len(patients)) - fitted.centres) @ fitted.coefficients for each in completed
     ]
     index = average(np.array(indices))
-    for group, intercept in zip(study_groups(patients), fitted.development.intercepts, strict=True):
+    for group, intercept in zip(patients.studies, fitted.development.intercepts, strict=True):
         outcome = patients.outcome[group.rows]
         days = outcome.horizon * _SHARES_OF_HORIZON
         days = days[days <= outcome.days.max()]
-        if len(days) and isinstance(intercept.result, Estimate):
+        if len(days) and not intercept.shrunken and isinstance(intercept.result, Estimate):
             hazards = np.sort(nelson_aalen(outcome.days, outcome.event, index[group.rows]))
             observed = np.append(0.0, hazards)[np.sort(outcome.days).searchsorted(days, side="right")]
             modelled = np.exp(intercept.result.value + fitted.spline.basis(np.log(days)) @ fitted.spline_coefficients)

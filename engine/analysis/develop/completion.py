@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import Bools, Categories, Ints, Values, Variables, is_missing
 from ...core.progress import Progress
 from ...imputation.chained import impute
-from ...imputation.design import SMALLEST_ALONE
+from ...imputation.design import imputed_together
 from ...matching.cohort import Cohort
 from ..plan import Options
 
@@ -40,25 +40,24 @@ class Selection(Mapping[str, Values]):
 class Completion:
     """A study that is imputed on its own has the same values in every cycle, so that is done once."""
 
-    def __init__(self, cohort: Cohort, options: Options, progress: Progress) -> None:
+    def __init__(self, cohort: Cohort, predictors: Sequence[str], options: Options, progress: Progress) -> None:
         self._cohort, self._options = cohort, options
-        self.imputed = any(is_missing(values).any() for values in cohort.variables.values())
+        self._horizon = options.horizon.days if options.horizon else None
+        self.imputed = any(is_missing(cohort.variables[name]).any() for name in predictors)
         self.whole = self._impute(cohort, progress) if self.imputed else (cohort.variables,)
-        codes = cohort.study.codes
-        self._together: Bools = np.bincount(codes)[codes] < SMALLEST_ALONE
+        self._together = imputed_together(cohort, self._horizon)
 
     def of(self, rows: Ints, progress: Progress) -> Sequence[Variables]:
         """One for each imputation. `rows` hold whole studies."""
         places = np.flatnonzero(self._together[rows])
-        if not self.imputed or len(places) in (0, self._together.sum()):
+        if not self.imputed or self._cohort.stacked or len(places) in (0, self._together.sum()):
             return [Selection(whole, rows) for whole in self.whole]
         patches = self._impute(cohort_rows(self._cohort, rows[places]), progress)
         return [Selection(whole, rows, places, patch) for whole, patch in zip(self.whole, patches, strict=True)]
 
     def _impute(self, cohort: Cohort, progress: Progress) -> tuple[Variables, ...]:
         options = self._options
-        horizon = options.horizon.days if options.horizon else None
-        return impute(cohort, list(cohort.variables), horizon, options.imputations, options.seed, progress)
+        return impute(cohort, list(cohort.variables), self._horizon, options.imputations, options.seed, progress)
 
 
 def cohort_rows(cohort: Cohort, rows: Ints | Bools) -> Cohort:

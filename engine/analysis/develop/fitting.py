@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import compress, islice
 
 import numpy as np
 
-from ...core.arrays import Floats, Ints, Variables
-from ...core.estimate import Result
+from ...core.arrays import Floats, Variables
 from ...core.findings import InputError, refusal
 from ...core.progress import Progress
 from ...core.words import listed
-from ...stats.newton import Fit, independent_columns
+from ...stats.newton import Fit
 from ...stats.royston_parmar import TimeSpline, fit_royston_parmar
-from ...stats.rubin import average, between_covariance
-from ...stats.study_terms import fit_logistic_by_study
+from ...stats.rubin import Combined, average, between_covariance, combine
+from ...stats.study_terms import StudyFit, fit_logistic_by_study
+from ...stats.sums import dense_rank
 from ..patients import Patients, Unit
-from .groups import study_groups
-from .intercepts import Scored, estimate, intercepts_only, local_intercept, study_intercept
+from ..refitting import estimable_terms
+from .groups import study_numbers
+from .intercepts import Scored, estimate, fit_intercepts
 from .options import DevelopOptions
 from .results import Coefficient, Development, Dropped
 from .selection import weakest
@@ -37,61 +38,72 @@ class Fitted:
     spline_coefficients: Floats
     parameters: int
     """Before selection."""
+    index: Floats
+    """Each patient's, in the first imputation."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Estimates:
-    """By Rubin's rules: the studies' intercepts, then the terms' coefficients, then the baseline's."""
+    """By Rubin's rules."""
 
     values: Floats
+    """The terms' coefficients, then the baseline's."""
     covariance: Floats
+    intercepts: Combined
 
 
 def fit_model(
-    patients: Patients, completed: Sequence[Variables], options: DevelopOptions, level: float, progress: Progress
+    patients: Patients,
+    studies: Sequence[Unit],
+    completed: Sequence[Variables],
+    options: DevelopOptions,
+    level: float,
+    progress: Progress,
 ) -> Fitted:
     """`completed` has the predictors of each imputation. Raises `InputError` where they cannot support the model."""
-    regression = _Regression(patients, completed, candidates(options, patients.variables), options.baseline_knots)
+    regression = _Regression(
+        patients, studies, completed, candidates(options, patients.variables), options.baseline_knots
+    )
     terms, estimates, dropped = _select(regression, options, progress)
-    first = len(regression.groups)
-    variances = np.diag(estimates.covariance)
-    results = [estimate(value, variance, level) for value, variance in zip(estimates.values, variances, strict=True)]
-    coefficients, baseline = np.split(estimates.values[first:], [len(terms)])
-    fitted = dict(zip((group.study for group in regression.groups), results, strict=False))
-    intercepts = [
-        study_intercept(
-            group.study,
-            patients.outcome[group.rows],
-            fitted.get(group.study) or regression.lone_intercept(group, terms, coefficients, baseline, level),
+    coefficients, baseline = np.split(estimates.values, [len(terms)])
+    own = [
+        None if study.small or np.isnan(variance) else estimate(value, variance, level)
+        for study, value, variance in zip(
+            studies, estimates.intercepts.mean, estimates.intercepts.variance, strict=True
         )
-        for group in regression.all_groups
     ]
-    development = intercepts_only(intercepts, level).replace(
+    scored = regression.scored(terms, coefficients, baseline, every_imputation=None in own)
+    development = fit_intercepts(scored, studies, own, level).without([])
+    development = development.replace(
         coefficients=tuple(
-            Coefficient(term=term.label, predictor=term.effect.name, variables=term.effect.variables, result=result)
-            for term, result in zip(terms, results[first:], strict=False)
+            Coefficient(
+                term=term.label,
+                predictor=term.effect.name,
+                variables=term.effect.variables,
+                result=estimate(value, variance, level),
+            )
+            for term, value, variance in zip(terms, coefficients, np.diag(estimates.covariance), strict=False)
         ),
         dropped=dropped,
         notes=regression.notes(options),
     )
     centres, parameters = regression.centres_of(terms), len(regression.distinct_terms)
-    return Fitted(development, terms, coefficients, centres, regression.spline, baseline, parameters)
+    return Fitted(development, terms, coefficients, centres, regression.spline, baseline, parameters, scored.scores[0])
 
 
 def _select(
     regression: "_Regression", options: DevelopOptions, progress: Progress
 ) -> tuple[tuple[Candidate, ...], _Estimates, tuple[Dropped, ...]]:
-    terms, first = regression.distinct_terms, len(regression.groups)
-    start, dropped = None, list[Dropped]()
+    terms, start, dropped = regression.distinct_terms, None, list[Dropped]()
     while terms:
-        estimates, own = regression.fit(terms, start, progress), slice(first, first + len(terms))
+        estimates, own = regression.fit(terms, start, progress), slice(len(terms))
         gone = options.backward and weakest(
             terms, estimates.values[own], estimates.covariance[own, own], options.removal_p
         )
         if not gone:
             return terms, estimates, tuple(dropped)
         dropped.append(gone)
-        places = [first + place for place, term in enumerate(terms) if term.effect.name == gone.predictor]
+        places = [place for place, term in enumerate(terms) if term.effect.name == gone.predictor]
         start = np.delete(estimates.values, places)
         terms = tuple(term for term in terms if term.effect.name != gone.predictor)
     raise refusal(
@@ -102,19 +114,22 @@ def _select(
 
 
 class _Regression:
-    """A study where every patient had the same outcome says nothing of the coefficients, so the fit goes without it."""
+    """Coefficients are estimated within studies, however small, so a study's mean of a predictor has no say in them."""
 
     def __init__(
-        self, patients: Patients, completed: Sequence[Variables], terms: tuple[Candidate, ...], knots: int
+        self,
+        patients: Patients,
+        studies: Sequence[Unit],
+        completed: Sequence[Variables],
+        terms: tuple[Candidate, ...],
+        knots: int,
     ) -> None:
         self._outcome, self._completed, self._terms = patients.outcome, completed, terms
-        self.all_groups = study_groups(patients)
-        self.groups = [group for group in self.all_groups if self._outcome[group.rows].limiting_events]
-        if not self.groups:
+        self._study, self._centre = study_numbers(studies), dense_rank(patients.study.codes)
+        events, sizes = np.bincount(self._centre, self._outcome.event), np.bincount(self._centre)
+        informative = ((events > 0) & ((events < sizes) | self._outcome.time_to_event))[self._centre]
+        if not informative.any():
             raise refusal("no-events", "No study has patients with and without the event, so no model can be fitted.")
-        self._rows = np.concatenate([group.rows for group in self.groups])
-        self._sizes = np.array([len(group.rows) for group in self.groups])
-        self._event = self._outcome.event[self._rows]
         self._log_time = np.log(self._outcome.positive_days) if self._outcome.time_to_event else np.empty(0)
         self.spline = self._time_spline(knots) if self._outcome.time_to_event else None
 
@@ -123,11 +138,9 @@ class _Regression:
         self._centres = average(np.array([first.mean(axis=0), *later]))
         if huge := {term.effect.name for term in compress(terms, ~(np.abs(self._centres) < _LARGEST_MEAN))}:
             raise refusal("unusable-term", f"Some values of {listed(sorted(huge))} are too extreme. Check the data.")
-        self._first = _rows_of(first, self._rows)
-        self._first -= self._centres
-        # Less the values of its study's first patient, a term that never varies within a study is exactly 0.
-        leaders = self._first.T[:, np.cumsum(self._sizes) - self._sizes].repeat(self._sizes, axis=1)
-        self.distinct_terms = tuple(compress(terms, independent_columns(self._first - leaders.T)))
+        self._first = first - self._centres
+        kept = estimable_terms(self._first[informative], self._centre[informative])
+        self.distinct_terms = tuple(compress(terms, kept))
 
     def _time_spline(self, knots: int) -> TimeSpline:
         log_event_times = self._log_time[self._outcome.event]
@@ -154,32 +167,35 @@ class _Regression:
     def centres_of(self, terms: Sequence[Candidate]) -> Floats:
         return self._centres[self._places(terms)]
 
-    def _designs(self, terms: Sequence[Candidate], rows: Ints, start: int = 0) -> Iterator[Floats]:
+    def _designs(self, terms: Sequence[Candidate]) -> Iterator[Floats]:
         """One imputation at a time: twenty of a large cohort would not fit in memory."""
-        for variables in self._completed[start:]:
-            yield _rows_of(term_values(terms, variables, len(self._outcome)), rows) - self.centres_of(terms)
+        yield self._first if terms == self._terms else self._first.T[self._places(terms)].T
+        for variables in self._completed[1:]:
+            yield term_values(terms, variables, len(self._outcome)) - self.centres_of(terms)
 
     def fit(self, terms: Sequence[Candidate], start: Floats | None, progress: Progress) -> _Estimates:
-        values, covariances = [], []
-        first = self._first if terms == self._terms else self._first.T[self._places(terms)].T
-        for design in chain([first], self._designs(terms, self._rows, start=1)):
+        fits = []
+        for design in self._designs(terms):
             progress.check()
-            fit = self._maximise(design, start)
-            if not fit.converged[0]:
-                raise self._no_maximum(terms, fit, design)
-            start = fit.coefficients[0]
-            values.append(start)
-            covariances.append(fit.covariance())
-        stacked = np.array(values)
-        return _Estimates(average(stacked), np.mean(covariances, axis=0) + between_covariance(stacked))
+            fits.append(fit := self._maximise(design, start))
+            if not fit.terms.converged[0]:
+                raise self._no_maximum(terms, fit.terms, design)
+            start = fit.terms.coefficients[0]
+        values = np.array([fit.terms.coefficients[0] for fit in fits])
+        covariance = np.mean([fit.terms.covariance() for fit in fits], axis=0) + between_covariance(values)
+        intercepts = combine(
+            np.array([fit.intercepts for fit in fits]), np.mean([fit.variances for fit in fits], axis=0)
+        )
+        return _Estimates(average(values), covariance, intercepts)
 
-    def _maximise(self, design: Floats, start: Floats | None) -> Fit:
+    def _maximise(self, design: Floats, start: Floats | None) -> StudyFit:
+        event = self._outcome.event
         if self.spline is None:
-            return fit_logistic_by_study(design, self._event.astype(float), self._sizes, start)
-        return fit_royston_parmar(design, self._log_time[self._rows], self._event, self._sizes, self.spline, start)
+            return fit_logistic_by_study(design, event.astype(float), self._study, self._centre, start)
+        return fit_royston_parmar(design, self._log_time, event, self._study, self._centre, self.spline, start)
 
     def _no_maximum(self, terms: Sequence[Candidate], fit: Fit, design: Floats) -> InputError:
-        effects = np.abs(fit.coefficients[0, len(self.groups) :][: len(terms)]) * np.ptp(design, axis=0)
+        effects = np.abs(fit.coefficients[0, : len(terms)]) * np.ptp(design, axis=0)
         if effects.max(initial=0) < 10:
             return refusal("no-fit", "The model cannot be fitted: there are too few events for its terms and baseline.")
         term = terms[int(effects.argmax())]
@@ -190,17 +206,12 @@ class _Regression:
             subject=term.effect.name,
         )
 
-    def lone_intercept(
-        self, group: Unit, terms: Sequence[Candidate], coefficients: Floats, baseline: Floats, level: float
-    ) -> Result:
-        """Of a study that the fit went without."""
-        scores = [design @ coefficients for design in self._designs(terms, group.rows)]
-        hazards = None
-        if self.spline:
-            hazards = [score + self.spline.basis(self._log_time[group.rows]) @ baseline for score in scores]
-        return local_intercept(Scored(self._outcome[group.rows], scores, hazards), level)
-
-
-def _rows_of(values: Floats, rows: Ints) -> Floats:
-    """Each term stays in one stretch of memory."""
-    return values.T.take(rows, axis=1).T
+    def scored(
+        self, terms: Sequence[Candidate], coefficients: Floats, baseline: Floats, *, every_imputation: bool
+    ) -> Scored:
+        """The patients under these coefficients, with no intercept."""
+        scores = [design @ coefficients for design in islice(self._designs(terms), None if every_imputation else 1)]
+        if self.spline is None:
+            return Scored(self._outcome, scores)
+        curve = self.spline.basis(self._log_time) @ baseline
+        return Scored(self._outcome, scores, [score + curve for score in scores])

@@ -31,7 +31,6 @@ FORM_LABELS: dict[Form, str] = {
 
 MOST_LEVELS = 50
 MOST_PARAMETERS = 300
-FEWEST_STUDIES = 2
 
 
 class Predictor(Frozen):

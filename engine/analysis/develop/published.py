@@ -1,19 +1,17 @@
 """The intercept strategies for a published model: each study in turn stands for a new one."""
 
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from ...core.parallel import parallel_map
 from ...core.progress import Progress
-from ..patients import Patients, Unit
+from ..patients import Patients
 from ..performance import Performance
 from ..scoring import Request, Scoring
-from .groups import study_groups
-from .intercepts import choose_intercepts, intercepts_only, local_intercept, study_intercept
-from .options import FEWEST_STUDIES, StrategyOptions
+from .groups import StudyGroup, study_groups
+from .intercepts import Scored, fit_intercepts, local_intercept
+from .options import StrategyOptions
 from .results import CrossValidation
-from .trial import LeftOut, Trial, gathered, try_strategies
+from .trial import Trial, assess_trials, try_studies
 
 
 @dataclass(frozen=True)
@@ -25,32 +23,24 @@ class Compared:
 def compare_strategies(
     patients: Patients, scoring: Scoring, request: Request, options: StrategyOptions, progress: Progress
 ) -> Compared | None:
-    """None where there are too few studies, or where the score has no intercept to set."""
-    groups, level = study_groups(patients), request.options.level
-    if len(groups) < FEWEST_STUDIES or scoring.meaning == "rank":
+    """None where there are no studies, or where the score has no intercept to set."""
+    studies, level = patients.studies, request.options.level
+    if not studies or scoring.meaning in ("rank", "other_time"):
         return None
-    studies = [_left_out(group, scoring) for group in groups]
-    intercepts = [
-        study_intercept(study.group.study, patients.outcome[study.rows], local_intercept(study.scored(patients), level))
-        for study in studies
-    ]
+    scored = Scored.of(patients.outcome, scoring)
+    own = [None if study.small else local_intercept(scored[study.rows], level) for study in studies]
+    intercepts = fit_intercepts(scored, studies, own, level)
 
-    def stand_in(study: LeftOut) -> Trial:
-        name = study.group.study
-        others = intercepts_only([each for each in intercepts if each.study != name], level)
-        choices = choose_intercepts(name, study.scored(patients), study.base, others, options, level)
-        return try_strategies(study, patients, choices, others, request, progress.silent())
+    def stand_in(group: StudyGroup) -> list[Trial]:
+        others = intercepts.without([study.study for study in group.studies])
+        own = scoring.of_patients(group.rows)
+        return try_studies(group, group.rows, own, 0.0, patients, others, options, request, progress.silent())
 
-    trials = parallel_map(stand_in, studies, progress)
+    trials = [trial for done in parallel_map(stand_in, study_groups(studies), progress.part(0, 0.9)) for trial in done]
+    cycles = {trial.cycle.study: trial.cycle for trial in trials}
     crossed = CrossValidation(
         key=scoring.readings[0].key.replace(variant="", evaluation=""),
-        cycles=tuple(trial.cycle for trial in trials),
-        final=intercepts_only(intercepts, level),
+        cycles=tuple(cycles[study.study] for study in studies),
+        final=intercepts.without([]),
     )
-    return Compared(gathered(trials, patients, level), crossed)
-
-
-def _left_out(group: Unit, scoring: Scoring) -> LeftOut:
-    rows = np.sort(group.rows)
-    scores, baselines = [each[rows] for each in scoring.scores], [each[rows] for each in scoring.baselines]
-    return LeftOut(group, rows, replace(scoring, scores=scores, baselines=baselines))
+    return Compared(assess_trials(trials, patients, options, request, progress.part(0.9, 1), listed=False), crossed)

@@ -24,6 +24,8 @@ class StudyIntercept(Frozen):
     events: int
     rate: float | None
     result: Result
+    shrunken: bool = False
+    """Towards the mean of them all, as the study has too few events for its own."""
 
 
 class Dropped(Frozen):
@@ -54,6 +56,8 @@ class StrategyIntercept(Frozen):
 class Cycle(Frozen):
     study: str
     """The one left out."""
+    group: str = ""
+    """Where studies were left out in groups, its own. The development's intercepts are then not kept."""
     development: Development | None = None
     """None where no model could be fitted; `note` then says why."""
     intercepts: tuple[StrategyIntercept, ...] = ()
@@ -81,3 +85,8 @@ class CrossValidation(Frozen):
     model: Model | None = None
     """The final model with the average intercept. None for a published model."""
     baselines: tuple[BaselineCurve, ...] = ()
+
+    def by_cycle(self) -> dict[str, Cycle]:
+        """One study of each cycle, by the name of what was left out."""
+        cycles = {cycle.group or cycle.study: cycle for cycle in self.cycles}
+        return dict(sorted(cycles.items(), key=lambda named: (len(named[1].group), named[1].group)))

@@ -5,29 +5,29 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core.arrays import Variables
+from ...core.arrays import Variables, is_missing
 from ...core.findings import Finding, refusal
 from ...core.progress import Progress
 from ...core.words import counted, folded, listed
 from ...data.table import Table
-from ...matching.build import build_cohort
+from ...matching.build import AUXILIARY, build_cohort
 from ...matching.check import NO_MODEL
 from ...matching.cohort import Cohort
 from ...matching.spec import Source, by_dataset
-from ..patients import FEWEST_EVENTS_PER_PARAMETER, FEWEST_EXPECTED, Patients, observed_risk
+from ..horizon import followed_to, outcome_of
+from ..patients import FEWEST_EVENTS_PER_PARAMETER, Patients, observed_risk
 from ..plan import Plan
 from ..results import Flow
-from ..selection import Sieve, outcome_of
+from ..selection import Sieve, with_scores
 from .completion import cohort_rows
-from .groups import study_groups
-from .options import FEWEST_STUDIES, DevelopOptions
+from .options import DevelopOptions
 from .terms import as_entered, candidates
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     cohort: Cohort
-    """Those who are analysed, with the predictors as its variables."""
+    """Those who are analysed, with the predictors and any auxiliary columns as its variables."""
     patients: Patients
     flow: Flow
     parameters: int
@@ -65,28 +65,43 @@ def draw_sample(plan: Plan, tables: Sequence[Table], progress: Progress) -> Samp
     options = plan.develop
     _check_choices(options, plan.sources)
     names = [predictor.name for predictor in options.predictors]
+    auxiliary = plan.options.auxiliary if plan.options.missing == "impute" else ()
     cohort = build_cohort(
-        plan.sources, tables, (), "", plan.options.subgroups, plan.answers, progress, predictors=names
+        plan.sources,
+        tables,
+        (),
+        "",
+        plan.options.subgroups,
+        plan.answers,
+        progress,
+        predictors=names,
+        auxiliary=auxiliary,
     )
-    cohort = _with_variables(cohort, cohort.needs[NO_MODEL].derive)
+    predictors, further = cohort.needs[NO_MODEL].derive, cohort.needs[AUXILIARY].derive
+    cohort = _with_variables(cohort, lambda old: {**further(old), **predictors(old)})
+    cohort = followed_to(cohort, cohort.within or plan.options.horizon, plan.answers)
+    gaps = {name: is_missing(cohort.variables[name]) for name in names}
 
     with_neighbours = plan.strategies.neighbours if "nearest" in plan.strategies.chosen else {}
     _check_named_studies(cohort, [*options.excluded_studies, *with_neighbours])
     sieve = Sieve(cohort)
     excluded = [cohort.study.levels.index(study) for study in options.excluded_studies]
     sieve.leave_out(np.isin(cohort.study.codes, excluded), "The study was left out by choice")
-    sieve.leave_out_sparse_studies(names)
+    sieve.leave_out_sparse_studies(gaps)
     if plan.options.missing == "complete":
-        sieve.leave_out_incomplete(cohort.variables, names)
+        sieve.leave_out_incomplete(gaps)
     if not sieve.kept.any():
         raise sieve.nobody_left(options.name)
     cohort = cohort_rows(cohort, sieve.kept)
     cohort = _with_variables(
-        cohort, lambda old: {one.name: as_entered(one, old[one.name]) for one in options.predictors}
+        cohort, lambda old: {**old} | {one.name: as_entered(one, old[one.name]) for one in options.predictors}
     )
 
-    outcome = outcome_of(cohort, plan.options.horizon, time_to_event=True, subject="A time-to-event model")
-    patients = Patients(outcome, cohort.study, cohort.variables, cohort.subgroups)
+    outcome = outcome_of(
+        cohort, cohort.within or plan.options.horizon, time_to_event=True, subject="A time-to-event model"
+    )
+    patients = Patients(outcome, cohort.study, {name: cohort.variables[name] for name in names}, cohort.subgroups)
+    patients = with_scores(patients, [np.zeros(len(patients))], "rank")
     sample = Sample(cohort, patients, sieve.flow(), len(candidates(options, cohort.variables)))
     _check_patients(sample, plan)
     return sample
@@ -129,19 +144,12 @@ def _check_patients(sample: Sample, plan: Plan) -> None:
             "censoring if the risk in its absence is what you want.",
         )
     if observed_risk(outcome) is None:
-        message = f"Nobody was followed for as long as {plan.options.horizon}. Choose an earlier horizon."
+        message = f"Too few patients were followed for as long as {plan.options.horizon}. Choose an earlier horizon."
         raise refusal("horizon-past-follow-up", message, option="--horizon")
-    if sample.studies < FEWEST_STUDIES:
+    if not sample.patients.studies:
         raise refusal(
             "one-study",
             "Cross-validation leaves out one study at a time, so it needs at least two, and these patients are from "
             "one. Choose the column that names the studies, or open a file for each.",
-            option="--study",
-        )
-    if len(study_groups(sample.patients)) < FEWEST_STUDIES:
-        raise refusal(
-            "only-small-studies",
-            f"Every study is too small to stand alone: each would expect under {FEWEST_EXPECTED} patients with the "
-            "event, or without it. Join the studies into larger ones, such as regions.",
             option="--study",
         )

@@ -1,6 +1,6 @@
-"""Trying each strategy's intercept in a study that was left out."""
+"""Trying each strategy's intercept in the studies that were left out."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,154 +10,172 @@ from ...core.estimate import Estimate, NotEstimable
 from ...core.measures import MEASURES
 from ...core.progress import Progress
 from ...stats.cells import HeldBaseline, Line
-from ...stats.rubin import average
-from ..assessment import assess, hides_heterogeneity, random_intercept
+from ..assessment import assess, counted, measure
+from ..intervals import as_fitted
+from ..one_stage import OneStageModels, has_few_events
 from ..patients import Patients, Unit, units_of
-from ..performance import BY_CONSTRUCTION, Key, Measured, Performance
+from ..performance import Key, Measured, Performance
 from ..scoring import Reading, Request, Scoring
-from .intercepts import Choices, Scored
-from .options import LOCAL_STRATEGIES, STRATEGIES
+from .groups import StudyGroup, within
+from .intercepts import Choices, Scored, choose_intercepts
+from .options import LOCAL_STRATEGIES, STRATEGIES, StrategyOptions
 from .results import Cycle, Development, StrategyIntercept
 
 
 @dataclass(frozen=True, eq=False)
-class LeftOut:
-    """One group of patients, with the scores of a model that has never seen them."""
-
-    group: Unit
-    rows: Ints
-    """Those of the group that could be scored, ascending."""
-    scoring: Scoring
-    """Its first reading gives the key."""
-    base: float = 0.0
-    """The intercept that the scores already hold."""
-
-    def scored(self, everyone: Patients) -> Scored:
-        hazards = [baseline.log_hazard + baseline.index for baseline in self.scoring.baselines]
-        return Scored(everyone.outcome[self.rows], self.scoring.scores, hazards or None)
-
-
-@dataclass(frozen=True, eq=False)
 class Trial:
+    """One study, with the scores of a model that has never seen it."""
+
     cycle: Cycle
-    performances: tuple[Performance, ...]
-    left_out: LeftOut | None = None
+    performances: Mapping[str, Performance]
+    """By strategy. A small study has them only for a strategy that gives it no intercept."""
+    rows: Ints | None = None
+    """Those that could be scored, ascending."""
+    scoring: Scoring | None = None
     shifts: Mapping[str, float] = field(default_factory=dict)
     """What each strategy adds to the scores."""
 
 
-def try_strategies(
-    left_out: LeftOut,
+def try_studies(
+    group: StudyGroup,
+    rows: Ints,
+    scoring: Scoring,
+    base: float,
     everyone: Patients,
-    choices: Choices,
-    development: Development,
+    learned: Development,
+    options: StrategyOptions,
     request: Request,
     progress: Progress,
     note: str = "",
-) -> Trial:
-    """The strategies share the resamples."""
-    key, name, patients = left_out.scoring.readings[0].key, left_out.group.study, everyone[left_out.rows]
-    known = {strategy: each for strategy, each in choices.intercepts.items() if isinstance(each, Estimate)}
-    shifts: dict[str, float] = {strategy: each.value - left_out.base for strategy, each in known.items()}
-    readings = tuple(Reading(key.replace(strategy=strategy), [Line.of(shift)]) for strategy, shift in shifts.items())
-    performances = []
-    if readings:
-        units = list(_within([left_out.group], left_out.rows))
-        assessed = assess(patients, [replace(left_out.scoring, readings=readings)], request, progress, units)
-        performances = [_annotated(each, left_out.scoring, choices, note) for each in assessed]
-    for strategy, result in choices.intercepts.items():
-        if isinstance(result, NotEstimable):
-            performances.append(absent(key.replace(strategy=strategy), name, patients, request, result))
-    cycle = Cycle(
-        study=name,
-        development=development,
+) -> list[Trial]:
+    """`scoring` is of the group's `rows`, and already holds the intercept `base`. Each study is judged alone."""
+    trials, key = [], scoring.readings[0].key
+    # Each study of a group would otherwise repeat the intercepts of all the rest.
+    stored = learned.replace(intercepts=()) if group.name else learned
+    scorable = {study.study: study for study in within(group.studies, rows)}
+    for whole in group.studies:
+        if (study := scorable.get(whole.study)) is None:
+            trials.append(failed(whole, group, key, everyone, options, request, note))
+            continue
+        patients, own = everyone[rows[study.rows]], scoring.of_patients(study.rows)
+        choices = choose_intercepts(
+            study, Scored.of(patients.outcome, own), base, learned, options, request.options.level
+        )
+        shifts: dict[str, float] = {
+            way: each.value - base for way, each in choices.intercepts.items() if isinstance(each, Estimate)
+        }
+        performances: dict[str, Performance] = {
+            way: absent(key.replace(strategy=way), study, patients, request, each)
+            for way, each in choices.intercepts.items()
+            if isinstance(each, NotEstimable)
+        }
+        if shifts and not study.small:
+            # The strategies share the resamples.
+            readings = tuple(Reading(key.replace(strategy=way), [Line.of(shift)]) for way, shift in shifts.items())
+            unit = replace(study, rows=np.arange(len(patients)))
+            measured = measure(patients, [replace(own, readings=readings)], request, progress, [unit])
+            performances |= {each.key.strategy: each for each in measured.values()}
+        cycle = _cycle(study, group, stored, choices, note)
+        trials.append(Trial(cycle, performances, rows[study.rows], own, shifts))
+    return trials
+
+
+def _cycle(study: Unit, group: StudyGroup, learned: Development, choices: Choices, note: str) -> Cycle:
+    return Cycle(
+        study=study.study,
+        group=group.name,
+        development=learned,
         intercepts=tuple(StrategyIntercept(strategy=way, result=each) for way, each in choices.intercepts.items()),
         neighbour=choices.neighbour,
         neighbour_named=choices.neighbour_named,
         note=note,
     )
-    return Trial(cycle, tuple(performances), left_out, shifts)
 
 
-def _within(units: Iterable[Unit], rows: Ints) -> Iterator[Unit]:
-    """From the rows of the whole data set to places among `rows`, which ascend."""
-    for unit in units:
-        places = np.minimum(rows.searchsorted(unit.rows), len(rows) - 1)
-        if (inside := rows[places] == unit.rows).any():
-            yield replace(unit, rows=places[inside], strata=None if unit.strata is None else unit.strata[inside])
+def failed(
+    study: Unit, group: StudyGroup, key: Key, everyone: Patients, options: StrategyOptions, request: Request, note: str
+) -> Trial:
+    patients, why = everyone[study.rows], NotEstimable(reason=note)
+    performances: dict[str, Performance] = {
+        way: absent(key.replace(strategy=way), study, patients, request, why) for way in options.chosen
+    }
+    return Trial(Cycle(study=study.study, group=group.name, note=note), performances)
 
 
-def _annotated(performance: Performance, scoring: Scoring, choices: Choices, note: str) -> Performance:
-    strategy = performance.key.strategy
-    # With a baseline curve, the likelihood's intercept does not quite give the observed risk.
-    fitted = ("oe", "citl") if strategy == "local" and not scoring.baselines else ()
-
-    def annotate(measured: Measured) -> Measured:
-        by_construction = measured.measure in fitted
-        if not isinstance(measured.result, Estimate) or not (by_construction or note):
-            return measured
-        notes = (BY_CONSTRUCTION * by_construction, note, measured.result.note)
-        result = measured.result.replace(note=" ".join(filter(None, notes)))
-        return measured.replace(result=result, by_construction=by_construction)
-
-    # The closest event rate is found from local outcomes too: were its variance ignored, it would win unfairly.
-    local = strategy in LOCAL_STRATEGIES or (strategy == "nearest" and not choices.neighbour_named)
-    measures = tuple(map(annotate, performance.measures))
-    return performance.replace(measures=measures, local_intercept=local, random_intercept=None)
-
-
-def absent(key: Key, study: str, patients: Patients, request: Request, why: NotEstimable) -> Performance:
+def absent(key: Key, study: Unit, patients: Patients, request: Request, why: NotEstimable) -> Performance:
     names = [name for name in request.names(patients.outcome.time_to_event) if name in MEASURES]
     measures, events = tuple(Measured(measure=name, result=why) for name in names), int(patients.outcome.event.sum())
-    return Performance(key=key, study=study, n=len(patients), events=events, measures=measures)
+    return Performance(key=key, study=study.study, n=len(patients), events=events, measures=measures, small=study.small)
+
+
+def assess_trials(
+    trials: Sequence[Trial],
+    everyone: Patients,
+    options: StrategyOptions,
+    request: Request,
+    progress: Progress,
+    *,
+    listed: bool,
+) -> tuple[Performance, ...]:
+    """Strategy by strategy, ready to be pooled. `listed` also measures small studies and subgroups, under one."""
+    by_study, performances = {trial.cycle.study: trial for trial in trials}, list[Performance]()
+    for strategy, part in progress.each(sorted(options.chosen, key=STRATEGIES.index)):
+        found = {
+            name: trial.performances[strategy] for name, trial in by_study.items() if strategy in trial.performances
+        }
+        subgroups: Sequence[Performance] = ()
+        if joined := _joined(trials, strategy):
+            rows, scoring = joined
+            patients, studies, reading = everyone[rows], list(within(everyone.studies, rows)), scoring.readings[0]
+            if listed and strategy == options.main:
+                small = measure(
+                    patients, [scoring], request, part.silent(), [study for study in studies if study.small]
+                )
+                found |= {each.study: each for each in small.values()}
+                units = list(within((unit for unit in units_of(everyone) if unit.study and unit.subgroup), rows))
+                subgroups = assess(patients, [scoring], request, part, units) if units else ()
+            each = [found.get(study.study) or counted(patients, study, scoring, reading) for study in studies]
+            if len(studies) > 1 and has_few_events(studies, each):
+                each = OneStageModels(patients, studies, scoring, request).attach(reading, each)
+            found |= {one.study: _annotated(one, by_study[one.study].cycle) for one in each}
+        performances += [*(found[study.study] for study in everyone.studies), *subgroups]
+    return tuple(performances)
+
+
+def _annotated(performance: Performance, cycle: Cycle) -> Performance:
+    strategy = performance.key.strategy
+
+    def annotate(measured: Measured) -> Measured:
+        if cycle.note and isinstance(result := measured.result, Estimate):
+            measured = measured.replace(result=result.replace(note=f"{cycle.note} {result.note}".strip()))
+        return as_fitted(measured) if strategy == "local" and measured.measure in ("oe", "citl") else measured
+
+    # The closest event rate is found from local outcomes too: were its variance ignored, it would win unfairly.
+    local = strategy in LOCAL_STRATEGIES or (strategy == "nearest" and not cycle.neighbour_named)
+    return performance.replace(measures=tuple(map(annotate, performance.measures)), local_intercept=local)
 
 
 def _joined(trials: Sequence[Trial], strategy: str) -> tuple[Ints, Scoring] | None:
     """The rows of all who were scored, ascending, each with the score from their own cycle."""
     parts = [
-        (trial.left_out, trial.shifts[strategy]) for trial in trials if trial.left_out and strategy in trial.shifts
+        (trial.rows, trial.scoring, trial.shifts[strategy])
+        for trial in trials
+        if trial.rows is not None and trial.scoring and strategy in trial.shifts
     ]
     if not parts:
         return None
-    rows, first = np.concatenate([part.rows for part, _ in parts]), parts[0][0].scoring
+    rows, first = np.concatenate([own for own, _, _ in parts]), parts[0][1]
     order = np.argsort(rows)
     scores = [
-        np.concatenate([part.scoring.scores[k] + shift for part, shift in parts])[order]
-        for k in range(len(first.scores))
+        np.concatenate([own.scores[k] + shift for _, own, shift in parts])[order] for k in range(len(first.scores))
     ]
+    points = [np.concatenate([own.points[k] for _, own, _ in parts])[order] for k in range(len(first.points))]
     baselines = [
         HeldBaseline(
-            np.concatenate([part.scoring.baselines[k].log_hazard + shift for part, shift in parts])[order],
-            np.concatenate([part.scoring.baselines[k].index for part, _ in parts])[order],
+            np.concatenate([own.baselines[k].log_hazard + shift for _, own, shift in parts])[order],
+            np.concatenate([own.baselines[k].index for _, own, _ in parts])[order],
         )
         for k in range(len(first.baselines))
     ]
-    return rows[order], Scoring(scores, (Reading(first.readings[0].key.replace(strategy=strategy)),), "risk", baselines)
-
-
-def assess_parts(
-    trials: Sequence[Trial], patients: Patients, strategy: str, request: Request, progress: Progress
-) -> tuple[Performance, ...]:
-    """Each small study alone, and each study's subgroups, under one strategy."""
-    parts = [unit for unit in units_of(patients) if unit.study and (unit.small or unit.subgroup)]
-    if not parts or not (joined := _joined(trials, strategy)):
-        return ()
-    rows, scoring = joined
-    units = list(_within(parts, rows))
-    return assess(patients[rows], [scoring], request, progress, units) if units else ()
-
-
-def gathered(trials: Sequence[Trial], patients: Patients, level: float) -> tuple[Performance, ...]:
-    """Strategy by strategy. Where small studies hold many patients, they carry a random-intercept model of all."""
-
-    def completed(trial: Trial, performance: Performance) -> Performance:
-        wanted = trial.left_out and hides_heterogeneity(trial.left_out.group, patients) and performance.find("citl")
-        if not (wanted and performance.summary and (joined := _joined(trials, performance.key.strategy))):
-            return performance
-        rows, scoring = joined
-        predictor = average(np.array(scoring.scores))
-        fitted = random_intercept(patients.outcome[rows], predictor, patients.study.codes[rows], level)
-        return performance.replace(random_intercept=fitted)
-
-    performances = (completed(trial, performance) for trial in trials for performance in trial.performances)
-    return tuple(sorted(performances, key=lambda performance: STRATEGIES.index(performance.key.strategy)))
+    reading = Reading(first.readings[0].key.replace(strategy=strategy))
+    return rows[order], Scoring(scores, (reading,), "risk", baselines, points)

@@ -4,19 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy import special
 
 from ...core.arrays import Floats
 from ...core.estimate import Estimate, NotEstimable, Result
 from ...core.lazy import lazy
-from ...stats.meta.forecast import StudentForecast
-from ...stats.meta.records import RandomIntercept
 from ...stats.meta.univariate import typical_variance
-from ...stats.scales import critical_value
-from ..develop.options import STRATEGIES
-from ..performance import SMALL_STUDIES
-from .criteria import criteria_text, default_criteria
-from .fits import BayesianFit, Fit, LikelihoodFit, Settings, i_squared
-from .options import LARGEST_SMALL_SHARE, Criterion
+from ...stats.scales import SCALES, critical_value
+from ..one_stage import ONE_STAGE_MEASURES
+from .criteria import criteria_text, default_criteria, pooling_limits
+from .fits import BayesianFit, Fit, LikelihoodFit, OneStageFit, Settings
+from .options import Criterion
 from .quantities import available, canonical, in_text
 from .results import PooledMeasure, Scenario, StudySet
 from .sample import Sample, natural_estimate, sample_of
@@ -66,23 +64,23 @@ class Analysis:
     def criteria(self) -> tuple[Criterion, ...]:
         if self.source.difference:
             return ()
-        differ = self.source.key.strategy in STRATEGIES
-        return self.settings.options.good or default_criteria(self.counts, intercepts_differ=differ)
-
-    @property
-    def mostly_small(self) -> bool:
-        return self.source.small_share > LARGEST_SMALL_SHARE and SMALL_STUDIES not in self.settings.options.left_out
+        return self.settings.options.good or default_criteria(self.counts, self.settings.options.method)
 
     @lazy
     def main(self) -> tuple[str, ...]:
         """The measures that the main fit would hold, were there no obstacle."""
         options = self.settings.options
-        chosen = [name for name in self.counts if options.measures or name in _MAIN]
+        usual = ONE_STAGE_MEASURES if self._is_one_stage else _MAIN
+        chosen = [name for name in self.counts if options.measures or name in usual]
         names = [name for name in chosen if self.counts[name] >= self._fewest]
         if _LEVEL_MEASURES.issubset(names):
             # Snell et al. print the fit with citl.
             names.remove("oe" if options.method == "snell2015" else "citl")
         return tuple(names)
+
+    @property
+    def _is_one_stage(self) -> bool:
+        return self.source.is_one_stage and self.settings.options.method != "snell2015"
 
     @property
     def _fewest(self) -> int:
@@ -127,7 +125,8 @@ class Analysis:
             self.settings.progress.check()
             sample = self.sample.only(measures)
             sample = sample.allowing_for_few_events() if self.few_events else sample
-            kind = BayesianFit if self.settings.options.bayesian else LikelihoodFit
+            likelihood = OneStageFit if self._is_one_stage and len(measures) > 1 else LikelihoodFit
+            kind = BayesianFit if self.settings.options.bayesian else likelihood
             self._fits[measures] = kind(sample, self.settings, self._local_variance(sample))
         return self._fits[measures]
 
@@ -156,7 +155,9 @@ class Analysis:
         extra, new_events = np.zeros(len(sample.measures)), self.settings.options.new_site_events
         if not self.source.local_intercept:
             return extra
-        fitted = _LEVEL_MEASURES | ({"slope"} if self.source.key.variant in ("intercept_slope", "refit") else set())
+        fitted = _LEVEL_MEASURES | (
+            {"slope"} if self.source.key.variant in ("intercept_slope", "flexible", "refit") else set()
+        )
         for j in (j for j, name in enumerate(sample.measures) if name in fitted):
             one = sample.only([sample.measures[j]])
             variances, events = one.within[:, 0, 0], np.array([study.events or 0 for study in one.studies])
@@ -167,48 +168,26 @@ class Analysis:
         return extra
 
     def pooled(self, measure: str) -> PooledMeasure:
-        intercept = self.source.random_intercept
-        whole = len(self.sample.studies) == len(self.source.studies) and self.sample.design.shape[1] == 1
-        if measure == "citl" and intercept and self.mostly_small and whole:
-            return self._from_random_intercept(intercept)
-        if self.counts[measure] > 1:
+        if self.counts[measure] >= FEWEST_FOR_A_JOINT_FIT:
             return self.fit_for(measure).pooled(measure)
         one = self.sample.only([measure])
-        se, multiple = np.sqrt(one.within[0, 0, 0]), critical_value(self.settings.level)
+        weights, multiple = 1 / one.within[:, 0, 0], critical_value(self.settings.level)
+        mean = float(np.average(one.values[:, 0], weights=weights))
+        common = natural_estimate(one.quantities[0], mean, weights.sum() ** -0.5, multiple)
+        if self.counts[measure] > 1:
+            return self.fit_for(measure).pooled(measure).replace(common=common)
         return PooledMeasure(
             quantity=one.quantities[0],
             approach="single study",
             k=1,
-            mean=natural_estimate(one.quantities[0], one.values[0, 0], se, multiple),
+            mean=common,
             note=f"Only {one.studies[0].name} has it, so there is nothing to pool.",
-        )
-
-    def _from_random_intercept(self, fit: RandomIntercept) -> PooledMeasure:
-        of, level = self.sample.only(["citl"]).quantities[0], self.settings.level
-        df = np.inf if self.settings.options.method == "snell2015" else fit.studies - 1
-        local = fit.typical_variance if self.source.local_intercept else 0
-        shape = np.array([[fit.tau**2 + fit.variance + local]])
-        return PooledMeasure(
-            quantity=of,
-            approach="random intercept",
-            k=fit.studies,
-            mean=natural_estimate(of, fit.mean, np.sqrt(fit.variance), critical_value(level, df)),
-            prediction=StudentForecast(np.array([fit.mean]), shape, np.array([fit.studies - 2.0])).interval(0, level),
-            tau=fit.tau,
-            tau_interval=fit.tau_interval,
-            i2=i_squared(fit.tau, fit.typical_variance),
-            note="From a random-intercept model of every study, the small ones included.",
         )
 
     def p_good(self, criteria: Sequence[Criterion]) -> Result:
         measures = tuple(rule.measure for rule in criteria)
         if not measures:
             return NotEstimable(reason="No criteria of good performance are set for these measures.")
-        if self.mostly_small:
-            return NotEstimable(
-                reason=f"Small studies hold {self.source.small_share:.0%} of the patients. Pooling them as one group "
-                "hides how much they differ, so the probability would be too hopeful."
-            )
         if reason := self.obstacle(measures):
             return NotEstimable(reason=reason)
         if len(measures) == 1:
@@ -217,6 +196,17 @@ class Analysis:
             wide = self._with_main(measures)
             fit = self.fit(measures if self.obstacle(wide) else wide)
         return Estimate(value=fit.probability(criteria), note=f"Good is {criteria_text(criteria)}.")
+
+    def could_be_good(self, pooled: Sequence[PooledMeasure]) -> bool:
+        """Whether, at the best ends of the intervals for each mean and τ, 4 in 5 populations would do well."""
+        chance = 1.0
+        for rule in self.criteria:
+            found = next(each for each in pooled if each.quantity.measure == rule.measure)
+            lower, upper = pooling_limits(rule, found.quantity)
+            ends = SCALES[found.quantity.scale].forward(np.array([found.mean.lower, found.mean.upper], float))
+            mean, tau = np.clip((lower + upper) / 2, *ends), max((found.tau_interval or (0, 0))[0], 1e-9)
+            chance *= special.ndtr((upper - mean) / tau) - special.ndtr((lower - mean) / tau)
+        return bool(chance >= 0.8)
 
     def scenario(self, label: str, measures: Sequence[str], criteria: Sequence[Criterion]) -> Scenario:
         pooled = tuple(self.pooled(name) for name in measures if name in self.counts)

@@ -8,7 +8,7 @@ from ...core.findings import InputError, refusal
 from ...core.words import listed
 from ...data.numbers import parse_number
 from ...stats.scales import SCALES
-from .options import Criterion
+from .options import Criterion, Method
 from .quantities import POOLABLE, RATIO_FORMS, canonical, entry, in_text, is_poolable, sign_of
 from .results import Quantity
 
@@ -21,9 +21,9 @@ DEFAULTS = {
 _CRITERION = re.compile(r"([\w@.]+)\s*(>=|<=|≥|≤|>|<|=)\s*(.+)")
 
 
-def default_criteria(measures: Collection[str], *, intercepts_differ: bool) -> tuple[Criterion, ...]:
-    """c and the slope. O/E joins them where it alone can tell the rivals apart, or is the only calibration known."""
-    with_ratio = intercepts_differ or "slope" not in measures
+def default_criteria(measures: Collection[str], method: Method) -> tuple[Criterion, ...]:
+    """Of those that were pooled. Snell et al. set limits on c and the slope alone."""
+    with_ratio = method != "snell2015" or "slope" not in measures
     return tuple(rule for name, rule in DEFAULTS.items() if name in measures and (name != "oe" or with_ratio))
 
 

@@ -16,6 +16,7 @@ from ...stats.meta.forecast import DrawnForecast, Forecast, StudentForecast, cen
 from ...stats.meta.reml import RemlFit, fit_reml
 from ...stats.meta.univariate import hartung_knapp_factor, tau_interval, typical_variance
 from ...stats.scales import critical_value
+from ...stats.sums import ratio
 from .criteria import pooling_limits
 from .options import Criterion, PoolingOptions
 from .quantities import entry
@@ -147,6 +148,41 @@ class LikelihoodFit(Fit):
         value = float(np.clip(between[0, 1] / np.sqrt(between[0, 0] * between[1, 1]), -1, 1))
         at_edge = "At its limit, as is usual when the studies say little about it."
         return Estimate(value=value, note=at_edge if abs(value) > 0.9995 else "")
+
+
+class OneStageFit(LikelihoodFit):
+    """Several measures' working values. Each has its own mean and τ, and the joint fit gives only their correlations.
+
+    A working value holds for its own one-stage model. Its variance follows the study's outcomes, so a mean that
+    borrowed from another measure would be biased: by 0.07 in the slope, in studies of 20 patients.
+    """
+
+    @lazy
+    def _alone(self) -> list[LikelihoodFit]:
+        return [LikelihoodFit(self.sample.only([name]), self.settings, np.zeros(1)) for name in self.sample.measures]
+
+    @lazy
+    def reml(self) -> RemlFit:
+        joint, alone = fit_reml(self.sample.problem), [fit.reml for fit in self._alone]
+        return RemlFit(
+            np.vstack([each.coefficients for each in alone]),
+            _with_blocks(joint.covariance, [fit.covariance for fit in self._alone]),
+            _with_blocks(joint.plain_covariance, [each.plain_covariance for each in alone]),
+            _with_blocks(joint.between, [each.between for each in alone]),
+            all(each.converged for each in alone),
+        )
+
+    def pooled(self, measure: str) -> PooledMeasure:
+        return super().pooled(measure).replace(approach="univariate")
+
+
+def _with_blocks(covariance: Floats, blocks: Sequence[Floats]) -> Floats:
+    """The same correlations, with the variances that the blocks have."""
+    variances = np.concatenate([np.diag(block) for block in blocks])
+    factors = np.sqrt(ratio(variances, np.diag(covariance)))
+    scaled: Floats = covariance * np.outer(factors, factors)
+    np.fill_diagonal(scaled, variances)
+    return scaled
 
 
 class BayesianFit(Fit):

@@ -9,7 +9,8 @@ from ...core.duration import Duration
 from ...core.progress import Progress
 from ...stats.meta.univariate import random_effects_mean
 from ..develop.options import LOCAL_STRATEGIES
-from ..performance import COMPLETE_CASES, SMALL_STUDIES, VARIANTS, Key, Performance, Summary
+from ..one_stage import ONE_STAGE_MEASURES
+from ..performance import COMPLETE_CASES, VARIANTS, Key, Performance, Summary
 from ..results import Validation
 from .quantities import available, threshold_of
 from .results import Study, StudySet
@@ -41,42 +42,38 @@ def sets_by_key(validation: Validation) -> list[StudySet]:
     for performance in validation.performances:
         if performance.study or not validation.studies:
             by_key[performance.key].append(performance)
-    small = {p.study for p in validation.performances if p.small and not p.key.subgroup}
-    sets = (_study_set(key, performances, len(small)) for key, performances in by_key.items())
+    sets = (
+        StudySet(
+            key=key,
+            studies=tuple(study for each in performances if (study := _study(each))),
+            local_intercept=key.strategy in LOCAL_STRATEGIES or any(each.local_intercept for each in performances),
+        )
+        for key, performances in by_key.items()
+    )
     return [found for found in sets if found.studies]
 
 
-def _study_set(key: Key, performances: Sequence[Performance], small: int) -> StudySet:
-    group = next((p for p in performances if p.study == SMALL_STUDIES), None)
-    patients = sum(p.n for p in performances if not p.small)
-    return StudySet(
-        key=key,
-        studies=tuple(study for p in performances if (study := _study(p))),
-        local_intercept=key.strategy in LOCAL_STRATEGIES or any(p.local_intercept for p in performances),
-        small_studies=small if group and not key.subgroup else 0,
-        # A lone small study is its own group, and hides nothing.
-        small_share=group.n / patients if group and (small > 1 or key.subgroup) else 0.0,
-        random_intercept=group.random_intercept if group else None,
-    )
-
-
 def _study(performance: Performance) -> Study | None:
-    summary, key = performance.summary, performance.key
-    if summary is None:
-        return None
-    fitted = {measured.measure for measured in performance.measures if measured.by_construction}
+    key, working = performance.key, performance.one_stage
+    fitted = {measured.measure for measured in performance.measures if measured.fitted or measured.by_construction}
     if key.strategy in LOCAL_STRATEGIES:
         fitted -= {"oe", "citl"}
-    if kept := [at for at, name in enumerate(summary.measures) if name not in fitted]:
-        if fitted:
-            summary = Summary(
-                measures=tuple(summary.measures[at] for at in kept),
-                values=tuple(summary.values[at] for at in kept),
-                covariance=np.array(summary.covariance)[kept][:, kept].tolist(),
-            )
-        name, covariates = performance.study or key.dataset, performance.covariates
-        return Study(name=name, n=performance.n, events=performance.events, summary=summary, covariates=covariates)
-    return None
+    own = performance.summary or Summary(measures=(), values=(), covariance=())
+    summary = own.of([name for name in own.measures if name not in fitted])
+    if working and performance.small:
+        # Its own estimates of the other measures would only bias them.
+        working = working.of([name for name in working.measures if name in ONE_STAGE_MEASURES])
+    if not (summary.measures or (working and working.measures)):
+        return None
+    return Study(
+        name=performance.study or key.dataset,
+        n=performance.n,
+        events=performance.events,
+        summary=summary,
+        one_stage=working,
+        small=performance.small,
+        covariates=performance.covariates,
+    )
 
 
 def differences(sets: Sequence[StudySet]) -> Iterator[StudySet]:
@@ -95,11 +92,10 @@ def differences(sets: Sequence[StudySet]) -> Iterator[StudySet]:
 def _differences(one: StudySet, reference: StudySet) -> Iterator[Study]:
     measures = [name for name in available(one) if name in available(reference) and threshold_of(name) is None]
     # That method's scales leave c untransformed, so that a difference in c reads as one.
-    first, second = (sample_of(found.replace(ratio_form="oe"), measures, "snell2015") for found in (one, reference))
+    first, second = (sample_of(_as_pooled(found), measures, "snell2015") for found in (one, reference))
     rows = {study.name: row for row, study in enumerate(second.studies)}
     for row, study in enumerate(first.studies):
-        # The group of small studies need not hold the same studies in both subgroups.
-        if measures and study.name in rows and study.name != SMALL_STUDIES:
+        if measures and study.name in rows:
             other = rows[study.name]
             summary = Summary(
                 measures=tuple(measures),
@@ -107,6 +103,12 @@ def _differences(one: StudySet, reference: StudySet) -> Iterator[Study]:
                 covariance=(first.within[row] + second.within[other]).tolist(),
             )
             yield Study(name=study.name, summary=summary)
+
+
+def _as_pooled(found: StudySet) -> StudySet:
+    """With O/E the right way up, and every study's working values in use."""
+    studies = tuple(study.replace(small=True) if study.one_stage else study for study in found.studies)
+    return found.replace(ratio_form="oe", studies=studies)
 
 
 def _over_data_sets(
@@ -124,15 +126,15 @@ def _over_data_sets(
         everywhere = groups.get((key.replace(evaluation="apparent"), horizon), by_dataset)
         if len(by_dataset) >= max(FEWEST_DATA_SETS, len(everywhere)):
             outcomes = {found.key.outcome for found in by_dataset.values()}
-            studies = tuple(_as_one_study(found, progress) for found in by_dataset.values())
+            studies = tuple(as_one_study(found, progress) for found in by_dataset.values())
             named = key.replace(outcome=outcomes.pop() if len(outcomes) == 1 else "")
             yield StudySet(key=named, unit="data sets", studies=studies, local_intercept=key.variant in VARIANTS[1:])
 
 
-def _as_one_study(found: StudySet, progress: Progress) -> Study:
+def as_one_study(found: StudySet, progress: Progress) -> Study:
     """A data set with studies enters with their pooled means, which covary as the studies' own errors do."""
     if len(found.studies) == 1:
-        return found.studies[0].replace(name=found.key.dataset)
+        return found.studies[0].replace(name=found.key.dataset, one_stage=None, small=False)
     sample = sample_of(found, available(found), "default")
     sample = sample.only([name for name, seen in zip(sample.measures, sample.seen.T, strict=True) if seen.any()])
     means, weights = [], np.zeros(sample.values.shape)

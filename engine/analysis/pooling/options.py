@@ -8,9 +8,6 @@ from ...core.frozen import Frozen
 
 Method: TypeAlias = Literal["default", "snell2015"]
 
-# Past this share of the patients, grouping the small studies hides too much of how studies differ.
-LARGEST_SMALL_SHARE = 0.2
-
 
 class SummarySource(Frozen):
     """A sheet with one row for each study."""

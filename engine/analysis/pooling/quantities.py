@@ -62,5 +62,11 @@ def quantity(measure: str, source: StudySet, method: Method) -> Quantity:
 
 
 def available(source: StudySet) -> tuple[str, ...]:
-    names = dict.fromkeys(name for study in source.studies for name in study.summary.measures)
+    names = dict.fromkeys(
+        name
+        for study in source.studies
+        for summary in (study.summary, study.one_stage)
+        if summary
+        for name in summary.measures
+    )
     return (*(name for name in POOLABLE if name in names), *(name for name in names if name not in POOLABLE))

@@ -9,7 +9,6 @@ import numpy as np
 from ...core.estimate import value_of
 from ..performance import Key
 from .analysis import Analysis
-from .criteria import default_criteria
 from .options import Criterion
 from .results import Ranked, Ranking
 
@@ -41,8 +40,7 @@ def _rank(
     for rivals in contests.values():
         if len({getattr(rival.source.key, of) for rival in rivals}) < 2:
             continue
-        measures = set.union(*(set(rival.counts) for rival in rivals))
-        criteria = rivals[0].settings.options.good or default_criteria(measures, intercepts_differ=True)
+        criteria = max((rival.criteria for rival in rivals), key=len)
         entries = _entries(rivals, criteria)
         if any(entry.rank for entry in entries):
             yield Ranking(of=of, criteria=criteria, entries=entries)

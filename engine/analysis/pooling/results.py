@@ -9,7 +9,7 @@ from ...core.findings import Finding
 from ...core.frozen import Frozen
 from ...core.measures import Scale
 from ...data.table import Fingerprint
-from ...stats.meta.records import Convergence, RandomIntercept, Region
+from ...stats.meta.records import Convergence, Region
 from ..performance import Key, Summary
 from .options import Criterion
 
@@ -23,6 +23,10 @@ class Study(Frozen):
     n: int | None = None
     events: int | None = None
     summary: Summary
+    """Its own estimates."""
+    one_stage: Summary | None = None
+    """What is pooled in their place, where the studies have few events."""
+    small: bool = False
     covariates: dict[str, float] = Field(default_factory=dict)
 
 
@@ -39,10 +43,10 @@ class StudySet(Frozen):
     """Each summary is one subgroup's less another's, with c untransformed."""
     local_intercept: bool = False
     """The intercept or update came from each study's own outcomes, so a forecast adds its sampling variance."""
-    small_studies: int = 0
-    small_share: float = 0.0
-    """Of all patients."""
-    random_intercept: RandomIntercept | None = None
+
+    @property
+    def is_one_stage(self) -> bool:
+        return any(study.one_stage for study in self.studies)
 
 
 class Quantity(Frozen):
@@ -61,6 +65,8 @@ class PooledMeasure(Frozen):
     approach: Approach
     k: int
     mean: Estimate
+    common: Estimate | None = None
+    """With too few studies to know τ: the common-effect mean, which describes just these studies."""
     prediction: Interval | None = None
     """For a new population, on the natural scale."""
     tau: float | None = None
@@ -131,6 +137,8 @@ class Pooled(Frozen):
     """Those that no study gave with a standard error."""
     criteria: tuple[Criterion, ...] = ()
     p_good: Result
+    imprecise: bool = False
+    """`p_good` is under a half, yet the studies fit a model that would nearly always perform well."""
     pairs: tuple[Pair, ...] = ()
     left_out: tuple[str, ...] = ()
     assumed_correlation: float | None = None
@@ -140,7 +148,7 @@ class Pooled(Frozen):
     regression: Regression | None = None
     convergence: Convergence | None = None
     few_events: bool = False
-    """O/E and `citl` were pooled by penalised quasi-likelihood."""
+    """O/E and `citl` that came from a sheet's counts were pooled by penalised quasi-likelihood."""
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
 

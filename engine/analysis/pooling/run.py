@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ...core.estimate import value_of
 from ...core.findings import Answers, Finding
 from ...core.parallel import prepare_process
 from ...core.progress import Progress
 from ...core.words import listed
-from ..performance import SMALL_STUDIES
+from ..one_stage import ONE_STAGE_MEASURES
 from ..results import Results, Validation
 from .analysis import Analysis
 from .fits import BayesianFit, Settings
@@ -31,10 +32,7 @@ def pool_validations(
     pooling = pool_sets(sets, options, level, seed, progress)
     names = {study.name for found in sets for study in found.studies}
     if unknown := [name for name in options.left_out if name not in names]:
-        message = (
-            f"No pooled study is named {listed(unknown, 'or', most=8)}, so it was not left out. A small study can be "
-            f'left out only with the rest of "{SMALL_STUDIES}".'
-        )
+        message = f"No pooled study is named {listed(unknown, 'or', most=8)}, so it was not left out."
         return pooling.replace(findings=(Finding(code="unknown-study", severity="warning", message=message),))
     return pooling
 
@@ -80,6 +78,7 @@ def pool_sets(
 def _pooled(analysis: Analysis) -> Pooled:
     options, source, joint = analysis.settings.options, analysis.source, analysis.joint
     headline = analysis.scenario("", list(analysis.counts), analysis.criteria)
+    chance = value_of(headline.p_good)
     unknown = len(analysis.main) > 1 and bool(analysis.given.only(analysis.main).unknown_correlation().any())
     assumed = options.within_correlation if unknown else None
     checks = [fit.posterior.convergence for fit in analysis.fits if isinstance(fit, BayesianFit)]
@@ -89,6 +88,7 @@ def _pooled(analysis: Analysis) -> Pooled:
         unpooled=tuple(of for of in analysis.sample.quantities if of.measure not in analysis.counts),
         criteria=analysis.criteria,
         p_good=headline.p_good,
+        imprecise=chance is not None and chance < 0.5 and analysis.could_be_good(headline.measures),
         pairs=tuple(joint.pairs()) if joint else (),
         left_out=tuple(study.name for study in source.studies if study.name in options.left_out),
         assumed_correlation=assumed,
@@ -99,7 +99,6 @@ def _pooled(analysis: Analysis) -> Pooled:
         convergence=min(checks, key=lambda check: (check.passed, check.effective_draws), default=None),
         few_events=analysis.few_events,
         notes=tuple(_notes(analysis)),
-        cautions=tuple(_cautions(analysis)),
     )
 
 
@@ -132,15 +131,9 @@ def _notes(analysis: Analysis) -> Iterator[str]:
     if not analysis.joint and options.multivariate and len(together) > 1 and max(analysis.counts.values()) > 1:
         yield f"Each measure was pooled alone. {analysis.obstacle(together)}".strip()
     for name, seen in zip(sample.measures, sample.seen.T, strict=True):
-        if not seen.all():
+        if seen.all():
+            continue
+        if analysis.source.is_one_stage and name in ONE_STAGE_MEASURES:
+            yield f"These say nothing of the {in_text(name)}, for want of events or follow-up: {sample.names(~seen)}."
+        else:
             yield f"No {in_text(name)} with a standard error, so not in its pooling: {sample.names(~seen)}."
-
-
-def _cautions(analysis: Analysis) -> Iterator[str]:
-    if analysis.mostly_small and analysis.counts:
-        exempt = "citl" in analysis.counts and analysis.pooled("citl").approach == "random intercept"
-        yield (
-            f"Small studies hold {analysis.source.small_share:.0%} of the patients, and pooling them as one group "
-            "hides how much they differ. So τ and the prediction intervals understate the variation"
-            + (", except for calibration-in-the-large." if exempt else ".")
-        )

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...core.arrays import Bools, Floats
 from ...core.estimate import Estimate
-from ...core.measures import Scale
 from ...core.words import listed
 from ...stats.meta.few_events import bias_matters, linearise
 from ...stats.meta.likelihood import Problem
@@ -15,9 +14,6 @@ from ...stats.scales import SCALES
 from .options import Method
 from .quantities import quantity, sign_of, stored_scale
 from .results import Interval, Quantity, Study, StudySet
-
-# How each measure of the level of risk moves with a study's event rate.
-_LEVEL_SCALES: dict[str, Scale] = {"oe": "log", "citl": "logit"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,35 +81,48 @@ class Sample:
         assumed = correlation * spread[:, :, None] * spread[:, None, :]
         return replace(self, within=np.where(np.isnan(self.within), assumed, self.within))
 
+    def _from_counts(self) -> Bools:
+        """The studies whose O/E has the variance that their counts give. A stated standard error is left as it is."""
+        if "oe" not in self.measures:
+            return np.zeros(len(self.studies), bool)
+        j = self.measures.index("oe")
+        events, sizes = np.array([(each.events, each.n or None) for each in self.studies], float).reshape(-1, 2).T
+        from_counts = np.where(events == 0, 2, 1 / np.maximum(events, 1) - 1 / sizes)
+        modelled = np.array([each.one_stage is not None for each in self.studies], bool)
+        same: Bools = np.isclose(self.within[:, j, j], from_counts, 1e-9, 0)
+        return np.asarray(self.seen[:, j] & ~modelled & np.isfinite(sizes) & same)
+
     def has_few_events(self) -> bool:
-        """Whether they are so few in each study that the usual weights would bias O/E."""
-        level = next((name for name in _LEVEL_SCALES if name in self.measures), None)
-        one = self.only([level]) if level else None
-        events = [study.events for study in one.studies if study.n and study.events is not None] if one else []
-        if one is None or len(events) < max(2, len(one.studies) / 2):
+        """Whether O/E comes from counts so small that the usual weights would bias it."""
+        if (counted := self._from_counts()).sum() < 2:
             return False
-        return bias_matters(one.values[:, 0], one.within[:, 0, 0], np.array(events))
+        one, events = self.only(["oe"]), [study.events for study in self.rows(counted).studies]
+        return len(events) >= len(one.studies) / 2 and bias_matters(
+            one.values[:, 0], one.within[:, 0, 0], np.array(events)
+        )
 
     def allowing_for_few_events(self) -> "Sample":
-        values, stretch = self.values.copy(), np.ones_like(self.values)
-        counts = np.array([(study.events, study.n or None) for study in self.studies], float)
-        rates = np.clip(counts[:, 0], 0.5, counts[:, 1] - 0.5) / counts[:, 1]
-        for j, name in enumerate(self.measures):
-            if name in _LEVEL_SCALES and np.isfinite(rates[seen := self.seen[:, j]]).sum() > 1:
-                link = SCALES[_LEVEL_SCALES[name]]
-                found = linearise(values[seen, j], self.within[seen, j, j], rates[seen], counts[seen, 1], link)
-                values[seen, j], stretch[seen, j] = found.values, found.stretch
+        if (counted := self._from_counts()).sum() < 2:
+            return self
+        j, values, stretch = self.measures.index("oe"), self.values.copy(), np.ones_like(self.values)
+        events, sizes = np.array([(study.events, study.n or None) for study in self.studies], float).T
+        rates, seen = np.where(counted, np.clip(events, 0.5, sizes - 0.5) / sizes, np.nan), self.seen[:, j]
+        found = linearise(values[seen, j], self.within[seen, j, j], rates[seen], sizes[seen], SCALES["log"])
+        values[seen, j], stretch[seen, j] = found.values, found.stretch
         return replace(self, values=values, within=self.within * stretch[:, :, None] * stretch[:, None, :])
 
     def names(self, which: Bools) -> str:
         return listed([study.name for study in self.rows(which).studies], most=8)
 
 
-def sample_of(source: StudySet, measures: Sequence[str], method: Method) -> Sample:
+def sample_of(source: StudySet, measures: Sequence[str], method: Method, *, own: bool = False) -> Sample:
+    """With `own`, each study's own estimates, even where its working values are pooled."""
     k, m = len(source.studies), len(measures)
     values, within = np.full((k, m), np.nan), np.full((k, m, m), np.nan)
     for row, study in enumerate(source.studies):
-        summary = study.summary
+        # Snell et al. pool each study's own estimates, which only a small study lacks.
+        plain = own or (method == "snell2015" and not study.small)
+        summary = study.summary if plain else study.one_stage or study.summary
         to = np.array([column for column, name in enumerate(measures) if name in summary.measures], dtype=int)
         if len(to):
             at = [summary.measures.index(measures[column]) for column in to]
@@ -125,8 +134,16 @@ def sample_of(source: StudySet, measures: Sequence[str], method: Method) -> Samp
     stretch = np.ones((k, m))
     for column, of in enumerate(quantities):
         if stored_scale(of.measure, source.difference) == "logit" != of.scale:
-            values[:, column] = SCALES["logit"].back(values[:, column])
-            stretch[:, column] = values[:, column] * (1 - values[:, column])
+            centre = values[:, column].copy()
+            # A working value can lie far out, and holds only along the tangent at the mean.
+            working = np.array([each.small and not own for each in source.studies], bool) & np.isfinite(centre)
+            if working.any():
+                centre[working] = np.nansum(centre / variances[:, column]) / np.nansum(
+                    np.isfinite(centre) / variances[:, column]
+                )
+            share = SCALES["logit"].back(centre)
+            stretch[:, column] = share * (1 - share)
+            values[:, column] = share + stretch[:, column] * (values[:, column] - centre)
         values[:, column] *= sign_of(of.name)
         stretch[:, column] *= sign_of(of.name)
     turned = np.array(

@@ -20,7 +20,7 @@ class StudyEstimate:
 
 def study_estimates(pooled: Pooled, of: Quantity, plan: Plan) -> list[StudyEstimate]:
     """Of the studies that have the measure, those left out by choice included."""
-    sample = sample_of(pooled.source, [of.measure], plan.pooling.method).only([of.measure])
+    sample = sample_of(pooled.source, [of.measure], plan.pooling.method, own=True).only([of.measure])
     found, multiple = pooled.find(of.measure), critical_value(plan.options.level)
     between = (found.tau or 0) ** 2 if found else 0
     rows = zip(sample.studies, sample.values[:, 0].tolist(), sample.within[:, 0, 0].tolist(), strict=True)

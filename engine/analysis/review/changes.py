@@ -35,12 +35,16 @@ class SplitOfC:
 
 
 def split_of_c(performance: Performance, derivation_c: float | None) -> SplitOfC:
-    model_based = value_of(performance.result(model_based_measure(performance)))
-    return SplitOfC(derivation_c, model_based, value_of(performance.result("c")))
+    model_based = model_based_measure(performance)
+    # Neither Uno's c nor the model-based one at the horizon depends on the censoring, and Harrell's does.
+    actual = value_of(performance.result("uno_c")) if model_based == "mbc_t" else None
+    return SplitOfC(
+        derivation_c, value_of(performance.result(model_based)), actual or value_of(performance.result("c"))
+    )
 
 
 def model_based_measure(performance: Performance) -> str:
-    """The model-based c that can be compared with c: the one at the horizon, where there is one."""
+    """The model-based c at the horizon, where there is one."""
     return "mbc" if value_of(performance.result("mbc_t")) is None else "mbc_t"
 
 

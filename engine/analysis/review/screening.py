@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...core.duration import ROUNDING
 from ...core.findings import Finding, InputError, refusal
 from ...core.progress import Progress
-from ...core.words import listed
+from ...core.words import folded, listed
 from ...data.store import TableStore
 from ...data.table import Table
 from ...matching.check import MatchCheck, PairCheck, check_matching
 from ...matching.spec import Source, by_dataset
+from ...matching.timing import other_horizon_answer
 from ...models.model import Model
 from ...models.predict import check_horizon
 from ..plan import Plan
@@ -108,7 +110,7 @@ def _checked(plan: Plan, model: Model, dataset: str, matching: MatchCheck) -> Pa
     if check.findings:
         outcomes = matching.datasets[dataset].outcome(check.outcome)
         return _unsettled(pair, "variables" if all(each.outcome for each in outcomes) else "outcome", check.findings[0])
-    if reason := _missing_problem(check):
+    if reason := _missing_problem(plan, model, check):
         return _excluded(pair, "missing", reason)
     return pair
 
@@ -122,9 +124,13 @@ def _outcome_problem(plan: Plan, model: Model, check: PairCheck) -> str:
     try:
         check_horizon(model, horizon)
     except InputError as error:
-        return error.finding.message
+        if not (
+            model.horizon
+            and (horizon.is_about(model.horizon) or other_horizon_answer(plan.answers, horizon, model.horizon))
+        ):
+            return error.finding.message
     longest = check.longest_follow_up_days
-    if longest is not None and longest < round(horizon.days, 9):
+    if longest is not None and longest < (1 - ROUNDING) * horizon.days:
         return (
             f"Follow-up ends before the horizon of {horizon}"
             + f" ({horizon.days:,g} days)" * (horizon.unit != "days")
@@ -133,11 +139,16 @@ def _outcome_problem(plan: Plan, model: Model, check: PairCheck) -> str:
     return ""
 
 
-def _missing_problem(check: PairCheck) -> str:
-    """A pair goes on if any one study can be used."""
+def _missing_problem(plan: Plan, model: Model, check: PairCheck) -> str:
+    """A pair goes on if any one study can be used. Only scoring can tell whose blanks in an optional variable count."""
+    normal = set(map(folded, plan.options.normal_values))
+    excused = {
+        each.title for each in model.variables if each in model.optional_variables or folded(each.name) in normal
+    }
     over = {
         name: {study for study, share in shares.items() if share > MOST_MISSING}
         for name, shares in check.missing.items()
+        if name not in excused
     }
     studies = {study for shares in check.missing.values() for study in shares}
     if not studies or studies - set().union(*over.values()):

@@ -151,7 +151,7 @@ def _performance(each: ValidatedPair) -> dict[str, float | None]:
     return {
         "derivation_c": split.derivation,
         "mbc": split.model_based,
-        "c": split.validation,
+        "c": value_of(each.original.result("c")),
         "total": split.total,
         "case_mix": split.case_mix,
         "validity": split.validity,
@@ -160,7 +160,7 @@ def _performance(each: ValidatedPair) -> dict[str, float | None]:
 
 
 def _figures(plan: Plan, pairs: list[ValidatedPair], evaluation: _Evaluation) -> Figures:
-    variants = VARIANTS if plan.options.update else VARIANTS[:1]
+    variants = plan.options.variants if plan.options.update else VARIANTS[:1]
     results = {variant: [judged(each.validation, variant, evaluation) for each in pairs] for variant in variants}
     verdicts = []
     for variant in variants:
@@ -169,7 +169,8 @@ def _figures(plan: Plan, pairs: list[ValidatedPair], evaluation: _Evaluation) ->
             counts = {kind: found[kind] for kind in get_args(Verdict)}
             verdicts.append(VerdictCount(variant=variant, threshold=threshold, counts=counts))
     effects = []
-    for previous, variant in pairwise(variants):
+    # Upshaw's steps are nested, and the flexible update is no step on the way to a refit.
+    for previous, variant in pairwise(each for each in variants if each != "flexible"):
         for against in dict.fromkeys((VARIANTS[0], previous)):
             changes = [_changes(old, new, variant) for old, new in zip(results[against], results[variant], strict=True)]
             effects += [
