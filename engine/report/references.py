@@ -26,6 +26,8 @@ REFERENCES = {
     "McLernon 2023": "McLernon DJ, Giardiello D, Van Calster B, et al. Assessing performance and clinical usefulness "
     "in prediction models with survival outcomes: practical guidance for Cox proportional hazards models. Ann Intern "
     "Med 2023;176:105-14.",
+    "Minka 2001": "Minka TP. Expectation propagation for approximate Bayesian inference. Proceedings of the 17th "
+    "Conference on Uncertainty in Artificial Intelligence 2001:362-9.",
     "Riley 2021": "Riley RD, Debray TPA, Collins GS, et al. Minimum sample size for external validation of a clinical "
     "prediction model with a binary outcome. Stat Med 2021;40:4230-51.",
     "Royston and Parmar 2002": "Royston P, Parmar MKB. Flexible parametric proportional-hazards and proportional-odds "

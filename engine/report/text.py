@@ -16,6 +16,7 @@ VARIANT_NAMES = {
     "original": "Original",
     "intercept": "Intercept updated",
     "intercept_slope": "Intercept and slope updated",
+    "flexible": "Flexibly recalibrated",
     "refit": "Refitted",
 }
 

@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from engine.stats.meta.random_intercept import binary_random_intercept, poisson_random_intercept
 
 from engine.stats.meta.forecast import box_probability
 from engine.stats.meta.likelihood import Problem
-from engine.stats.meta.random_intercept import binary_random_intercept, poisson_random_intercept
 from engine.stats.meta.reml import fit_reml
 from engine.stats.meta.univariate import random_effects_mean
 from tests.support.pooling import REFERENCE, pool, study_set

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from engine.stats.meta.random_intercept import binary_random_intercept
 from scipy import stats
 
 from benchmarks.pooling_simulation import shortfall, simulate
@@ -9,7 +10,6 @@ from engine.core.progress import Progress
 from engine.stats.meta import bayes
 from engine.stats.meta.forecast import StudentForecast, outline
 from engine.stats.meta.likelihood import Problem
-from engine.stats.meta.random_intercept import binary_random_intercept
 from engine.stats.meta.reml import fit_reml
 
 

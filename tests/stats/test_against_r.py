@@ -7,7 +7,8 @@ import pytest
 from engine.core.files import RESOURCES
 from engine.core.splines import rcs_term
 from engine.stats.cells import Cells, Line
-from engine.stats.follow_up import median_follow_up, observe
+from engine.stats.censoring import observe
+from engine.stats.follow_up import median_follow_up
 from engine.stats.outcome import Outcome
 from engine.stats.regression import regression
 from engine.stats.smoothing import smooth

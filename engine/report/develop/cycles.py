@@ -15,7 +15,9 @@ _TERMS_ACROSS = 6
 
 def cycle_blocks(results: Results, validation: Validation, crossed: CrossValidation) -> list[Block]:
     interval = interval_label(results.plan.options.level)
-    blocks: list[Block] = [Paragraph(each.note, f"{each.study}.", caution=True) for each in crossed.cycles if each.note]
+    blocks: list[Block] = [
+        Paragraph(each.note, f"{name}.", caution=True) for name, each in crossed.by_cycle().items() if each.note
+    ]
     if crossed.model:
         blocks += [_developments(crossed), *_coefficient_tables(crossed)]
     elif crossed.final:
@@ -28,19 +30,21 @@ def cycle_blocks(results: Results, validation: Validation, crossed: CrossValidat
 
 def _developments(crossed: CrossValidation) -> Table:
     rows: list[tuple[Cell, ...]] = []
-    for cycle in crossed.cycles:
+    for name, cycle in crossed.by_cycle().items():
         if made := cycle.development:
             kept = ", ".join(dict.fromkeys(each.predictor for each in made.coefficients))
             dropped = ", ".join(each.predictor for each in made.dropped)
-            rows.append((cycle.study, made.n, made.events, kept, dropped or "None"))
+            rows.append((name, made.n, made.events, kept, dropped or "None"))
         else:
-            rows.append((cycle.study, Absent(cycle.note), Absent(cycle.note), "", ""))
-    header = ("Study left out", "Patients in development", "Events", "Predictors kept", "Dropped")
+            rows.append((name, Absent(cycle.note), Absent(cycle.note), "", ""))
+    header = ("Left out", "Patients in development", "Events", "Predictors kept", "Dropped")
     return Table("develop-cycles", "The development in each cycle", header, tuple(rows))
 
 
 def _coefficient_tables(crossed: CrossValidation) -> list[Table]:
-    developments = [(cycle.study, cycle.development) for cycle in crossed.cycles] + [("None (final)", crossed.final)]
+    developments = [(name, cycle.development) for name, cycle in crossed.by_cycle().items()] + [
+        ("None (final)", crossed.final)
+    ]
     found = [(study, {each.term: each.result for each in made.coefficients}) for study, made in developments if made]
     terms = list(dict.fromkeys(term for _, results in reversed(found) for term in results))
     decimals = {term: decimals_for([own[term] for _, own in found if term in own]) for term in terms}
@@ -51,7 +55,7 @@ def _coefficient_tables(crossed: CrossValidation) -> list[Table]:
         shown = terms[start : start + width]
         rows = tuple((study, *(_value(own.get(term), decimals[term]) for term in shown)) for study, own in found)
         title = "Coefficients in each cycle" + f" ({number} of {count})" * (count > 1)
-        tables.append(Table(f"develop-cycle-coefficients-{number}", title, ("Study left out", *shown), rows))
+        tables.append(Table(f"develop-cycle-coefficients-{number}", title, ("Left out", *shown), rows))
     return tables
 
 
@@ -63,7 +67,8 @@ def _strategy_intercepts(crossed: CrossValidation, strategies: tuple[str, ...], 
     rows = []
     for cycle in crossed.cycles:
         given = {each.strategy: number_cell(each.result) for each in cycle.intercepts}
-        rows.append((cycle.study, *(given.get(strategy, Absent(cycle.note)) for strategy in strategies)))
+        name = f"{cycle.study} ({cycle.group.lower()})" if cycle.group else cycle.study
+        rows.append((name, *(given.get(strategy, Absent(cycle.note)) for strategy in strategies)))
     return Table(
         "develop-strategy-intercepts",
         f"The {'intercept' if crossed.model else 'shift of the intercept'} that each strategy gave ({interval})",

@@ -2,7 +2,6 @@
 
 from ...analysis.develop.options import STRATEGY_LABELS, DevelopOptions, Predictor, StrategyOptions
 from ...analysis.develop.results import CrossValidation
-from ...analysis.performance import SMALL_STUDIES
 from ...analysis.results import Results, Validation
 from ...core.words import listed
 from ..document import Paragraph
@@ -67,8 +66,14 @@ def _cycles(options: DevelopOptions, validation: Validation, crossed: CrossValid
         "and the model was developed on the rest and validated in it. Centring, knots and any selection were "
         "repeated in each cycle."
     ]
-    if any(cycle.study == SMALL_STUDIES for cycle in crossed.cycles):
-        sentences.append("Small studies shared one intercept, and were left out together.")
+    if crossed.cycles[0].group:
+        groups = len(crossed.by_cycle())
+        sentences.append(f"As the studies were many, they were left out in {groups} groups, and each was judged alone.")
+    if crossed.final and any(each.shrunken for each in crossed.final.intercepts):
+        sentences.append(
+            "Coefficients were estimated within studies, however small. A small study's intercept was then shrunk "
+            "towards the mean by a random-intercept model."
+        )
     if validation.imputations:
         sentences.append(
             "The development studies were imputed without the study left out, which was imputed separately. "

@@ -27,7 +27,7 @@ def performance_blocks(results: Results, validation: Validation) -> list[Block]:
             "the same under every strategy."
         )
     ]
-    by_strategy = {name: list(validation.select(study=None, strategy=name)) for name in results.plan.strategies.chosen}
+    by_strategy = {name: _measured(validation, name) for name in results.plan.strategies.chosen}
     for strategy, studies in by_strategy.items():
         if measures := measures_present(POOLED_MEASURES, studies):
             blocks.append(_performance(strategy, "performance in each study left out", studies, measures))
@@ -36,11 +36,15 @@ def performance_blocks(results: Results, validation: Validation) -> list[Block]:
     carried = results.plan.strategies.main
     if measures := measures_present(_FURTHER, by_strategy[carried]):
         blocks.append(_further(carried, by_strategy[carried], measures))
-    complete = list(validation.select(study=None, strategy="average", subgroup=COMPLETE_CASES))
+    complete = _measured(validation, "average", COMPLETE_CASES)
     if measures := measures_present(POOLED_MEASURES, complete):
         table = _performance("average", "the whole cross-validation on complete cases", complete, measures)
         blocks.append(replace(table, id="develop-complete-cases"))
     return blocks
+
+
+def _measured(validation: Validation, strategy: str, subgroup: str = "") -> list[Performance]:
+    return [each for each in validation.select(study=None, strategy=strategy, subgroup=subgroup) if each.measures]
 
 
 def _net_benefit(by_strategy: Mapping[Strategy, list[Performance]], thresholds: Sequence[float]) -> list[Table]:
@@ -103,7 +107,11 @@ def _correlations(strategy: str, studies: list[Performance], measures: list[str]
     # Calibration-in-the-large repeats O/E, and with six measures there is no room for both.
     names = [name for name in measures if name != "citl" or "oe" not in measures or len(measures) < 5]
     pairs = [pair for pair in combinations(names, 2) if set(pair) != _NEVER_TOGETHER]
-    rows = [(each.study, *(_correlation(each.summary, *pair) for pair in pairs)) for each in studies if each.summary]
+    rows = [
+        (each.study, *(_correlation(each.summary, *pair) for pair in pairs))
+        for each in studies
+        if each.summary and not each.small
+    ]
     if not any(isinstance(cell, Number) for row in rows for cell in row):
         return []
     return [

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from ...analysis.develop.results import CrossValidation
-from ...analysis.performance import SMALL_STUDIES
 from ...analysis.results import Results, Validation
 from ...core.words import counted, listed
 from ..document import Paragraph
@@ -25,17 +24,24 @@ def develop_summary(results: Results, validation: Validation) -> list[Paragraph]
             "The model.",
         ),
         Paragraph(
-            "Each study was left out in turn and predicted by a model developed on the others, so the results show "
-            "how the model can be expected to do somewhere new."
-            + " The small studies were left out together."
-            * any(c.study == SMALL_STUDIES for c in crossed.cycles),
+            f"{_left_out(crossed)} predicted by a model developed on the others, so the results show how the model can "
+            "be expected to do somewhere new.",
             "The test.",
         ),
     ]
+    if "average" not in results.plan.strategies.chosen:
+        text = "The saved model carries the average intercept, which is not among the strategies that were tested."
+        paragraphs.append(Paragraph(text, caution=True))
     if failed := [cycle.study for cycle in crossed.cycles if cycle.development is None]:
         text = f"The model was not tested in: {listed(failed, most=6)}. The section on cycles says why."
         paragraphs.append(Paragraph(text, caution=True))
     return paragraphs + _nearest_caution(crossed)
+
+
+def _left_out(crossed: CrossValidation) -> str:
+    if crossed.cycles[0].group:
+        return f"The studies were left out in {len(crossed.by_cycle())} groups in turn, and each study was"
+    return "Each study was left out in turn and"
 
 
 def _nearest_caution(crossed: CrossValidation) -> list[Paragraph]:
@@ -50,7 +56,7 @@ def _nearest_caution(crossed: CrossValidation) -> list[Paragraph]:
 
 def _selection(crossed: CrossValidation) -> str:
     assert crossed.final
-    developments = [cycle.development for cycle in crossed.cycles if cycle.development]
+    developments = [cycle.development for cycle in crossed.by_cycle().values() if cycle.development]
     counts = Counter(name for made in developments for name in {each.predictor for each in made.coefficients})
     unsteady = [
         f"{name} ({count} of {len(developments)})"

@@ -7,6 +7,7 @@ from ...analysis.plan import Plan
 from ...analysis.pooling.quantities import entry, in_text
 from ...analysis.pooling.results import Pooled, PooledMeasure, Quantity
 from ...analysis.pooling.study_estimates import StudyEstimate, study_estimates
+from ...core.words import counted
 from ..figure import Area, Axis, Boxes, Figure, Ink, Layer, Panel, Points, Rule
 from ..text import cell_text, interval_label
 from ..validation.calibration_plots import error_bar
@@ -37,7 +38,8 @@ def forests(analyses: Sequence[Pooled], plan: Plan) -> Iterator[Figure]:
             for name, pooled in named(analyses)
             if (found := pooled.find(of.measure))
         ]
-        yield _forest(of, series, plan.options.level)
+        if series := [each for each in series if each.studies]:
+            yield _forest(of, series, plan.options.level)
 
 
 def _forest(of: Quantity, series: Sequence[_Series], level: float) -> Figure:
@@ -87,6 +89,9 @@ def _caption(series: Sequence[_Series], studies: int, level: float) -> str:
         f"with its interval, and the bar under it the {interval_label(level, 'prediction interval')} for a new "
         "population. An interval that runs off the axis ends in an arrow."
     )
+    if (modelled := max(each.pooled.k - len(each.studies) for each in series)) > 0:
+        unseen = counted(modelled, "small study has", "small studies have")
+        caption += f" {unseen} no estimate to draw, but a say in the pooled result."
     order = f"The {studies:,} studies are in order of their estimates." if studies > MOST_NAMED else ""
     return " ".join(filter(None, (caption, order, *dict.fromkeys(each.pooled.note for each in series))))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ...analysis.develop.options import STRATEGY_LABELS
-from ...analysis.performance import SMALL_STUDIES, Key
+from ...analysis.performance import Key
 from ...analysis.pooling.quantities import entry
 from ...analysis.pooling.results import Interval, Pooled, PooledMeasure, Quantity
 from ...core.estimate import Result, value_of
@@ -81,10 +81,6 @@ def names_among(keys: Sequence[Key]) -> dict[Key, str]:
 def named(analyses: Sequence[Pooled]) -> list[tuple[str, Pooled]]:
     names = names_among([pooled.key for pooled in analyses])
     return [(names[pooled.key], pooled) for pooled in analyses]
-
-
-def pools_small_studies(pooled: Pooled) -> bool:
-    return SMALL_STUDIES not in pooled.left_out and any(one.name == SMALL_STUDIES for one in pooled.source.studies)
 
 
 def leading(analyses: Sequence[Pooled]) -> list[Pooled]:

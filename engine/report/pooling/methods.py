@@ -14,7 +14,6 @@ from ...core.words import listed
 from ...stats.meta.bayes import LKJ_SHAPE, PRIOR_DF
 from ..document import Paragraph, led_paragraphs
 from ..text import interval_label
-from .labels import pools_small_studies
 
 
 def pooling_methods(results: Results) -> list[Paragraph]:
@@ -46,7 +45,9 @@ def _inputs(results: Results, analyses: Sequence[Pooled]) -> Iterator[str]:
     if results.pooling and any(finding.code == "summary-assumed" for finding in results.pooling.findings):
         yield "Standard errors and O/E ratios that were not given were derived from intervals or counts (Debray 2019)."
     if results.validations and any(pooled.pairs and not pooled.correlation_unknown for pooled in analyses):
-        yield "Within-study covariances came from the bootstrap."
+        small = any(study.small for pooled in analyses for study in pooled.source.studies)
+        formula = ", or for small studies from a formula" if small else ""
+        yield f"Within-study correlations came from the bootstrap{formula}."
     if any(pooled.source.unit == "data sets" for pooled in analyses) and any(v.studies for v in results.validations):
         yield "A data set with several studies entered the pooling over data sets with their pooled means."
     if any(pooled.assumed_correlation is not None for pooled in analyses):
@@ -54,11 +55,18 @@ def _inputs(results: Results, analyses: Sequence[Pooled]) -> Iterator[str]:
         yield f"Unknown within-study correlations were taken as {assumed:g}, and varied in a sensitivity analysis."
     if any(pooled.few_events for pooled in analyses):
         yield (
-            "Where the studies had few events each, log O/E and calibration-in-the-large were linearised about each "
-            "study's shrunken estimate (penalised quasi-likelihood), since the usual weights would bias them upwards."
+            "Where the studies had few events each, log O/E was linearised about each "
+            "study's shrunken estimate (penalised quasi-likelihood), since the usual weights would bias it upwards."
         )
-    if any(map(pools_small_studies, analyses)):
-        yield "Studies expected to have under 10 events or non-events were pooled as one group, stratified by study."
+    if any(pooled.source.is_one_stage for pooled in analyses):
+        yield (
+            "As some studies had few events, c, the slope and the level of risk came from one-stage random-effects "
+            "models of every study's patients, with each study's intercept or baseline conditioned out of the slope. "
+            "Each study's likelihood entered the pooling as the normal one with the same posterior mean and variance "
+            "(Minka 2001)."
+        )
+    if any(found.common for pooled in analyses for found in pooled.measures) and results.validations:
+        yield f"With under {FEWEST_FOR_A_JOINT_FIT} studies, verdicts rest on the common-effect mean of the studies."
 
 
 def _model(analyses: Sequence[Pooled], options: PoolingOptions) -> Iterator[str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...analysis.performance import SMALL_STUDIES
 from ...analysis.plan import Plan
 from ...analysis.pooling.criteria import pooling_limits
 from ...analysis.pooling.quantities import entry
@@ -158,7 +157,7 @@ def calibration_by_study(analyses: Sequence[Pooled], validation: Validation) -> 
     limit = risk_limit(p.curves for p in whole or everything if p.curves)
     if limit is None:
         return None
-    sizes = {p.study: p.n for p in everything if p.study}
+    sizes = {p.study: p.n for p in everything if p.study and not p.small}
     largest = sorted(sizes, key=lambda name: -sizes[name])[:_MOST_CURVES]
     names = [name for name in sizes if name in largest]
     coloured = len(names) <= _MOST_COLOURS
@@ -174,8 +173,7 @@ def calibration_by_study(analyses: Sequence[Pooled], validation: Validation) -> 
                 elif coloured:
                     layers.append(Line(smooth.predicted, smooth.observed, one.study, names.index(one.study)))
                 else:
-                    label, ink = (SMALL_STUDIES, 1) if one.study == SMALL_STUDIES else ("One study", 0)
-                    layers.append(Line(smooth.predicted, smooth.observed, label, ink, thin=True))
+                    layers.append(Line(smooth.predicted, smooth.observed, "One study", 0, thin=True))
         panels.append(against_the_diagonal(layers, title, limit))
     caption = "Each line is one study's smoothed curve. Above the diagonal the model underestimates risk there."
     if len(sizes) > len(names):

@@ -5,12 +5,13 @@ from itertools import combinations
 from math import isfinite
 from pathlib import Path
 
-from ...analysis.performance import SMALL_STUDIES
-from ...analysis.pooling.gather import sets_by_key
+from ...analysis.performance import SMALL_STUDIES, Key
+from ...analysis.pooling.gather import as_one_study, sets_by_key
 from ...analysis.pooling.quantities import entry
-from ...analysis.pooling.results import Study
+from ...analysis.pooling.results import Study, StudySet
 from ...analysis.results import Results
 from ...core.findings import Finding
+from ...core.progress import Progress
 from ...core.words import listed
 from ...data.workbook import Writable, add_sheet, font, new_workbook, write_csv, write_rows
 from ...stats.scales import SCALES
@@ -68,11 +69,20 @@ def _sent(results: Results) -> Iterator[tuple[dict[str, Writable], Study]]:
     for validation in results.validations if results.plan.job == "validate" else ():
         for found in sets_by_key(validation):
             key = found.key
-            for study in found.studies if key.variant == "original" and not key.strategy else ():
+            for study in _rows_of(found) if key.variant == "original" and not key.strategy else ():
                 shared = study.name == SMALL_STUDIES or (validation.studies and len(_data_sets(results)) > 1)
                 name = f"{key.dataset}: {study.name}" if shared else study.name
                 horizon = str(validation.horizon or "")
                 yield {"study": name, "model": key.model, "subgroup": key.subgroup, "horizon": horizon}, study
+
+
+def _rows_of(found: StudySet) -> list[Study]:
+    """A small study has no estimates of its own worth pooling, so the small ones send their one-stage mean."""
+    small = found.replace(key=Key(dataset=SMALL_STUDIES), studies=tuple(each for each in found.studies if each.small))
+    return [
+        *(each for each in found.studies if not each.small),
+        *([as_one_study(small, Progress())] if small.studies else []),
+    ]
 
 
 def _data_sets(results: Results) -> set[str]:

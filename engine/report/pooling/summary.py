@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from ...analysis.pooling.analysis import FEWEST_FOR_A_JOINT_FIT
 from ...analysis.pooling.criteria import DEFAULTS, criteria_text, pooling_limits
-from ...analysis.pooling.options import LARGEST_SMALL_SHARE
 from ...analysis.pooling.quantities import in_text
 from ...analysis.pooling.results import Pooled, PooledMeasure, Pooling, Ranking
 from ...analysis.pooling.sample import natural_interval
@@ -15,7 +12,7 @@ from ...core.estimate import Estimate, value_of
 from ...core.words import counted, listed
 from ..document import Paragraph
 from ..text import interval_label, number_text
-from .labels import chance_text, leading, mean_interval_label, named, names_among, pools_small_studies, range_text
+from .labels import chance_text, leading, mean_interval_label, named, names_among, range_text
 
 _TOLD = ("c", "slope", "oe", "citl")
 
@@ -35,26 +32,30 @@ def rankings_among(pooling: Pooling | None, analyses: Sequence[Pooled]) -> list[
 
 
 def pooling_summary(results: Results, validation: Validation) -> list[Paragraph]:
-    return summary_of(analyses_of(results, validation), results)
+    """To follow the verdicts, which give the averages."""
+    return summary_of(analyses_of(results, validation), results, averages=False)
 
 
-def summary_of(analyses: Sequence[Pooled], results: Results) -> list[Paragraph]:
+def summary_of(analyses: Sequence[Pooled], results: Results, *, averages: bool = True) -> list[Paragraph]:
     chosen, level = named(leading(analyses)), results.plan.options.level
     rankings = [one for one in rankings_among(results.pooling, analyses) if one.of == "strategy"]
-    if rankings and not any(pooled.key.strategy == "" for _, pooled in chosen):
-        # The ranking speaks for the rest.
-        chosen = [(name, pooled) for name, pooled in chosen if pooled.key == rankings[0].entries[0].key] or chosen
-    elif rankings or results.cross_validations:
-        # One analysis is put into words, and the tables give the other strategies.
+    if results.cross_validations:
+        # The model as it is exported is put into words, and the tables give the other strategies.
         published = [(name, pooled) for name, pooled in chosen if not pooled.key.strategy]
         main = [(name, pooled) for name, pooled in chosen if pooled.key.strategy == results.plan.strategies.main]
         chosen = published or main or chosen
-    paragraphs = [Paragraph(_ranking_words(ranking), "Which strategy.") for ranking in rankings]
+    elif rankings:
+        # The ranking speaks for the rest.
+        chosen = [(name, pooled) for name, pooled in chosen if pooled.key == rankings[0].entries[0].key] or chosen
+    paragraphs = []
     for name, pooled in chosen:
         where = f" ({name})" if name else ""
-        paragraphs.append(Paragraph(_average_words(pooled, level), f"Across {pooled.source.unit}{where}."))
+        if averages:
+            paragraphs.append(Paragraph(_average_words(pooled, level), f"Across {pooled.source.unit}{where}."))
         if words := " ".join(_forecast_words(pooled, level)):
             paragraphs.append(Paragraph(words, f"In a new population{where}."))
+    ranked = [Paragraph(_ranking_words(ranking), "Which strategy.") for ranking in rankings]
+    paragraphs = [*paragraphs, *ranked] if results.validations else [*ranked, *paragraphs]
     return paragraphs + [Paragraph(text, caution=True) for text in dict.fromkeys(_cautions(leading(analyses)))]
 
 
@@ -67,13 +68,6 @@ def _average_words(pooled: Pooled, level: float) -> str:
     source = pooled.source
     k = len(source.studies) - len(pooled.left_out)
     count = counted(k, source.unit.replace("ies", "y").removesuffix("s"), source.unit)
-    if source.small_studies > 1 and pools_small_studies(pooled):
-        small = f"{source.small_studies:,} small ones taken as one group"
-        count = (
-            f"{counted(k - 1, 'larger study', 'larger studies')} and {small}"
-            if k > 1
-            else small.replace("ones", "studies")
-        )
     parts = [
         f"the {in_text(found.quantity.name)} {'averages' if found.k > 1 else 'is'} {number_text(found.mean.value)} "
         f"({mean_interval_label(level, [found])} {range_text((found.mean.lower or 0, found.mean.upper or 0), 2)})"
@@ -84,28 +78,25 @@ def _average_words(pooled: Pooled, level: float) -> str:
 
 def _forecast_words(pooled: Pooled, level: float) -> Iterator[str]:
     told = _told(pooled)
-    if any(found.approach == "random intercept" for found in pooled.measures):
-        told = [found for found in pooled.measures if found.approach == "random intercept"]
     ranges = [f"the {in_text(m.quantity.name)} from {range_text(m.prediction, 2)}" for m in told if m.prediction]
     if ranges and not pooled.convergence and all(found.k < FEWEST_FOR_A_JOINT_FIT for found in told):
         yield "The prediction intervals, in the table of pooled performance, rest on too few studies to be a guide."
     elif ranges:
         yield f"Expect {listed(ranges)} ({interval_label(level, 'prediction interval')}{'s' * (len(ranges) > 1)})."
-    for found in told:
-        if found.approach == "random intercept" and found.prediction:
-            times = range_text(tuple(np.exp(found.prediction)), 2)
-            yield f"That is, the odds or hazard of the outcome there may be {times} times what the model predicts."
     if isinstance(pooled.p_good, Estimate):
         chance = pooled.p_good.value
         yield f"The chance of good performance there ({criteria_text(pooled.criteria)}) is {chance_text(chance)}."
-        if chance < 0.5:
+        if pooled.imprecise:
+            yield (
+                f"It is low because there are few {pooled.source.unit} or patients, and not because the model was seen "
+                "to do badly. Check it in local patients before relying on it."
+            )
+        elif chance < 0.5:
             yield "Check the model in local patients before relying on it."
         elif _level_may_be_off(pooled):
             yield "These criteria ignore the overall level of risk, which may be well off there: add limits for O/E."
     elif pooled.criteria:
-        # The caution on small studies gives that reason already.
-        reason = "" if pooled.cautions and pooled.source.small_share > LARGEST_SMALL_SHARE else pooled.p_good.reason
-        yield f"No probability of good performance is given. {reason}".strip()
+        yield f"No probability of good performance is given. {pooled.p_good.reason}"
 
 
 def _level_may_be_off(pooled: Pooled) -> bool:
@@ -128,7 +119,7 @@ def _ranking_words(ranking: Ranking) -> str:
     ahead = f", ahead of {listed(rest, most=6)}" if rest else ""
     chances = [value_of(one.p_good) or 0 for one in told]
     poor = " None is more likely than not to perform well." if max(chances, default=1) < 0.5 else ""
-    return f"{verdict} in a new population{ahead}.{poor} In this ranking, good is {criteria_text(ranking.criteria)}."
+    return f"{verdict} in a new population{ahead}.{poor}"
 
 
 def _cautions(analyses: Sequence[Pooled]) -> Iterator[str]:

@@ -85,8 +85,12 @@ def pooled_table(table_id: str, title: str, analyses: Sequence[Pooled], level: f
     notes = ["PI: prediction interval." + (f" τ is on the {', and the '.join(scales)}." if scales else "")]
     if any(pooled.convergence for pooled in analyses):
         notes.append("Posterior medians. CrI: credible interval.")
+    if any(pooled.source.is_one_stage for pooled in analyses):
+        notes.append(
+            "As some studies have few events, c, the slope and the level come from one-stage models of them all."
+        )
     if any(pooled.source.difference for pooled in analyses):
-        notes.append("Differences are taken within each study that has both subgroups, the small studies excepted.")
+        notes.append("Differences are taken within each study that has both subgroups.")
     return Table(table_id, title, header, rows, tuple(notes))
 
 

@@ -28,7 +28,10 @@ EVALUATION_NOTES = {
     "corrected": "Updated models are corrected for optimism.",
     "apparent": "Updated models are judged on the patients that they were fitted to, which flatters them.",
 }
-VERDICT_NOTE = f"{thresholds.VERDICT_MEANING} Each verdict rests on the estimate alone, however wide its interval."
+VERDICT_NOTE = (
+    "As in Upshaw et al., a model counts here as beneficial, neutral or harmful by the sign alone of its net benefit "
+    "over the better of treating everyone and no one, however wide the interval."
+)
 CHANGE_IN_C_NOTE = (
     "Changes in c are percentages of its excess over 0.5, so the two parts multiply rather than add. They have no "
     "interval, and in a small sample may be chance."

@@ -11,8 +11,7 @@ from ...core.estimate import NotEstimable
 from ..document import Absent, Block, Cell, Label, Table
 from ..figure import Axis, Figure, Layer, Line, Panel, Points, continued
 from ..text import VARIANT_NAMES, events_cell, interval_label, measure_label, pair_title, performance_cell
-from ..validation.decisions import VERDICT_NOTE
-from ..validation.thresholds import Threshold, judge
+from ..validation.thresholds import VERDICT_MEANING, Threshold, judge
 from .labels import (
     CHANGE_IN_C_NOTE,
     ROWS_IN_A_FIGURE,
@@ -89,14 +88,14 @@ def split_of_pairs(pairs: Sequence[ValidatedPair]) -> list[Block]:
 
 def verdicts_table(pairs: Sequence[ValidatedPair], results: Results) -> Table:
     wanted = thresholds(results.plan.options.thresholds)
-    variants = VARIANTS if results.plan.options.update else VARIANTS[:1]
+    variants = results.plan.options.variants if results.plan.options.update else VARIANTS[:1]
     rows: list[tuple[Cell, ...]] = []
     for each in pairs:
         rows.append((pair_title(each.validation.key),))
         for variant in variants:
             performance = each.validation.headline(variant)
             rows.append((VARIANT_NAMES[variant], *(_verdict_cell(performance, at) for at in wanted)))
-    notes = (VERDICT_NOTE, *pair_footnotes(each.validation for each in pairs))
+    notes = (VERDICT_MEANING, *pair_footnotes(each.validation for each in pairs))
     return Table(
         "pairs-verdicts", "Benefit or harm in each pair", ("Model", *map(threshold_name, wanted)), tuple(rows), notes
     )
@@ -104,7 +103,7 @@ def verdicts_table(pairs: Sequence[ValidatedPair], results: Results) -> Table:
 
 def _verdict_cell(performance: Performance | None, at: str | float) -> Cell:
     if found := judge(performance, Threshold(at, None) if isinstance(at, str) else Threshold("", at)):
-        return str(found).capitalize()
+        return found.capitalize()
     excess = excess_benefit(performance, at)
     return Absent(excess.result.reason if excess and isinstance(excess.result, NotEstimable) else "")
 
@@ -129,7 +128,7 @@ def _split_cells(split: SplitOfC, original: Performance) -> tuple[Cell, ...]:
 
 def _model_based_notes(performances: Sequence[Performance]) -> tuple[str, ...]:
     if any(model_based_measure(each) == "mbc_t" for each in performances):
-        return ("For a time-to-event model with a baseline, the model-based c is the one at the horizon.",)
+        return ("Where the model-based c is the one at the horizon, the c statistic set against it is Uno's.",)
     return ()
 
 

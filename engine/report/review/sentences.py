@@ -11,9 +11,9 @@ from ...core.measures import RATE_THRESHOLDS
 from ...core.words import counted, listed
 from ..document import Paragraph, led_paragraphs
 from ..text import cell_text, interval_label, pair_title
-from ..validation.subject import estimate_of
-from ..validation.thresholds import Judgement, Threshold, judge
-from ..validation.wording import discrimination_words, level_words, slope_words
+from ..validation.thresholds import Threshold, judge
+from ..validation.verdicts import WORDS, judged
+from ..validation.wording import curve_words
 from .flow import pairs_text
 from .labels import EVALUATION_NOTES, FEWEST_SUMMARISED, pair_footnotes, quantity
 
@@ -21,6 +21,7 @@ _CALIBRATION = {"oe": "O/E ratio", "slope": "calibration slope", "eavg_std": "st
 _UPDATES: dict[Variant, str] = {
     "intercept": "with the intercept updated",
     "intercept_slope": "with the intercept and slope updated",
+    "flexible": "after flexible recalibration",
     "refit": "after refitting",
 }
 
@@ -34,7 +35,7 @@ def review_summary(results: Results) -> list[Paragraph]:
     if len(pairs) >= FEWEST_SUMMARISED:
         paragraphs += [*_discrimination(review.groups[0]), *_calibration(review.groups[0])]
     else:
-        paragraphs += [paragraph for each in pairs for paragraph in _one_pair(each, results.plan.options.level)]
+        paragraphs += [paragraph for each in pairs for paragraph in _one_pair(results, each)]
     paragraphs += _harm(pairs, review.groups[0]) if pairs else []
     return paragraphs + [Paragraph(note, caution=True) for note in pair_footnotes(results.validations)]
 
@@ -87,36 +88,38 @@ def _calibration(group: Group) -> list[Paragraph]:
     return [Paragraph(text, "Calibration.")] if parts else []
 
 
-def _one_pair(pair: ValidatedPair, level: float) -> list[Paragraph]:
-    told = {"c": discrimination_words, "oe": level_words, "slope": slope_words}
-    ci = interval_label(level)
-    sentences = [words(found, ci) for name, words in told.items() if (found := estimate_of(pair.original, name))]
-    return led_paragraphs({f"{pair_title(pair.validation.key)}.": sentences})
-
-
-def _clearly_harms(pair: ValidatedPair) -> bool:
-    judged = (judge(pair.original, Threshold(ending, None)) for ending in RATE_THRESHOLDS)
-    return Judgement("harmful", unsure=False) in judged
+def _one_pair(results: Results, pair: ValidatedPair) -> list[Paragraph]:
+    ci, verdicts = interval_label(results.plan.options.level), judged(results, pair.validation)
+    sentences = [WORDS[name](found, ci) for name, found in verdicts.estimates.items()]
+    if check := pair.original.curve_check:
+        sentences.append(curve_words(check, by_study=bool(pair.validation.studies)))
+    lead = f"{pair_title(pair.validation.key)}{', within studies' if verdicts.pooled else ''}."
+    return led_paragraphs({lead: filter(None, sentences)})
 
 
 def _harm(pairs: list[ValidatedPair], group: Group) -> list[Paragraph]:
-    def harmful(variant: Variant) -> str:
+    def harmful(variant: Variant) -> tuple[int, int]:
+        """The pairs with clear harm, and those that could be judged."""
         found = [
-            {verdict(excess_benefit(each.validation.headline(variant), threshold)) for threshold in RATE_THRESHOLDS}
+            {judge(each.validation.headline(variant), Threshold(ending, None)) for ending in RATE_THRESHOLDS}
             for each in pairs
         ]
-        judged = sum(verdicts != {None} for verdicts in found)
-        return f"{sum('harmful' in verdicts for verdicts in found):,} of {judged:,}" if judged else ""
+        return sum("harmful" in verdicts for verdicts in found), sum(verdicts != {None} for verdicts in found)
 
-    if not harmful("original"):
+    harms, total = harmful("original")
+    if not total:
         return []
-    text = (
-        f"As published, the model was estimated to do net harm in {harmful('original')} pairs: it was worse than "
-        "treating everyone or no one at a threshold of half, once or twice the observed risk."
-    )
-    if not harmful("original").startswith("0 "):
-        clear = sum(map(_clearly_harms, pairs))
-        text += f" In {clear} the harm was more than chance would explain." if clear else " All of it could be chance."
-    if updated := [f"{count} {words}" for variant, words in _UPDATES.items() if (count := harmful(variant))]:
-        text += f" The count of harmful pairs was {listed(updated)}. {EVALUATION_NOTES[group.figures[0].evaluation]}"
+    where = "at a threshold of half, once or twice the observed risk"
+    if harms:
+        text = f"In {harms:,} of {counted(total, 'pair')}, using the published model did clear harm: it was worse than "
+        text += f"treating everyone or no one {where}."
+    else:
+        which = f"any of the {total:,} pairs" if total > 1 else "the one pair that could be judged"
+        text = f"Using the published model did no clear harm in {which}, {where}."
+    signs = [{verdict(excess_benefit(each.original, ending)) for ending in RATE_THRESHOLDS} for each in pairs]
+    if (by_sign := sum("harmful" in each for each in signs)) > harms:
+        text += f" By the sign of the estimate alone, as Upshaw et al. count, there was harm in {by_sign:,}."
+    counts = {words: harmful(variant) for variant, words in _UPDATES.items()}
+    if updated := [f"{count:,} of {of:,} {words}" for words, (count, of) in counts.items() if of]:
+        text += f" The pairs with clear harm were {listed(updated)}. {EVALUATION_NOTES[group.figures[0].evaluation]}"
     return [Paragraph(text, "Net benefit.")]

@@ -40,8 +40,8 @@ def before_and_after(subject: Subject) -> list[Figure]:
     caption = subject.caption(
         "The updated models are shown in the patients that they were fitted to, so these curves flatter them."
     )
-    size = (170, 175 if len(panels) > 2 else 95)
-    return [Figure("calibration-updated", "Calibration before and after updating", caption, panels, 2, size)]
+    columns, size = (3, (175, 140)) if len(panels) > 4 else (2, (170, 175 if len(panels) > 2 else 95))
+    return [Figure("calibration-updated", "Calibration before and after updating", caption, panels, columns, size)]
 
 
 def _figure(subject: Subject, curves: Curves, limit: float) -> Figure:

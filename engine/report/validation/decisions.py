@@ -13,7 +13,6 @@ from .thresholds import VERDICT_MEANING, judge, thresholds_of
 _THRESHOLDS_ACROSS = 4
 
 VERDICT = Label("Verdict", VERDICT_MEANING)
-VERDICT_NOTE = f"{VERDICT_MEANING} It is uncertain where the interval for the gain includes 0, or there is none."
 
 
 def decision_blocks(subject: Subject) -> list[Block]:
@@ -69,11 +68,11 @@ def _net_benefit(subject: Subject) -> Table:
         (
             threshold.label,
             *(measured_cell(threshold.find(subject.whole, name)) for name in measures),
-            str(found).capitalize() if (found := judge(subject.whole, threshold)) else Absent(),
+            found.capitalize() if (found := judge(subject.whole, threshold)) else Absent(),
         )
         for threshold in thresholds_of(subject.whole)
     ]
-    return subject.table("net-benefit", "Net benefit at each threshold", header, rows, VERDICT_NOTE)
+    return subject.table("net-benefit", "Net benefit at each threshold", header, rows, VERDICT_MEANING)
 
 
 def _accuracy(subject: Subject) -> list[Table]:

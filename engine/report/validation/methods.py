@@ -1,15 +1,26 @@
 """The methods of a validation, written from what was really computed."""
 
+from collections.abc import Iterator
+
+from ...analysis.horizon import REACHED
 from ...analysis.performance import COMPLETE_CASES
-from ...analysis.results import Results
+from ...analysis.results import Results, Validation
 from ...core.estimate import Estimate
 from ...core.words import counted, listed
+from ...stats.censoring import DEPENDENCE_SIGNIFICANCE, FEWEST_FOR_OWN_CENSORING
+from ...stats.follow_up import FEWEST_FOLLOWED, LEAST_FOLLOWED
 from ..document import Paragraph, led_paragraphs
-from ..text import interval_label, number_text
+from ..text import interval_label, number_text, pair_title
+
+_COMPLETE = "Only patients with every predictor that their score needed were analysed."
 
 
 def data_methods(results: Results) -> list[Paragraph]:
-    return led_paragraphs({"Data and outcome.": _data(results) + _follow_up(results)}) if results.validations else []
+    return (
+        led_paragraphs({"Data and outcome.": [*_data(results), *_follow_up(results), *_censoring(results)]})
+        if results.validations
+        else []
+    )
 
 
 def performance_methods(results: Results) -> list[Paragraph]:
@@ -40,19 +51,75 @@ def _data(results: Results) -> list[str]:
         sentences.append(f"We validated {which} in {where}, computing each patient's prediction without refitting.")
     outcomes = dict.fromkeys(f"“{one.key.outcome}”{f' by {one.horizon}' if one.horizon else ''}" for one in validations)
     sentences.append(f"The {'outcome was' if len(outcomes) == 1 else 'outcomes were'} {listed(outcomes)}.")
-    sentences.append("Patients whose outcome was not known were left out and counted.")
+    sentences += dict.fromkeys(
+        f"{one.key.model} predicts the risk by {one.model_horizon}, so only its ranking of patients was judged."
+        for one in validations
+        if one.model_horizon
+    )
+    sentences += _eligibility(results)
+    if any(each.unknown_outcome for one in validations for each in one.flow.exclusions):
+        sentences.append("Patients whose outcome was not known were left out and counted.")
+    sentences += dict.fromkeys(note for one in validations for note in one.footnotes)
+    used = {one.key.model for one in validations}
+    for model in (model for model in results.plan.models if model.name in used):
+        if own := [each.title for each in model.variables if each.name.casefold() in model.tested_for_blanks]:
+            sentences.append(f"{model.name} has its own rule for a blank {listed(own, 'or')}, which was not imputed.")
     if not any(one.imputations for one in validations):
         incomplete = results.plan.options.missing == "complete"
-        sentences.append("Only patients with every predictor were analysed." if incomplete else "No value was imputed.")
+        sentences.append(_COMPLETE if incomplete else "No value was imputed.")
     return sentences
+
+
+def _eligibility(results: Results) -> list[str]:
+    datasets = {one.key.dataset for one in results.validations}
+    sources = [source for source in results.plan.sources if source.dataset in datasets]
+    by_rules: dict[str, list[str]] = {}
+    for source in (source for source in sources if source.matching.filters):
+        rules = (
+            f"“{rule.label}” ({rule.formula})" if rule.label else f"“{rule.formula}”"
+            for rule in source.matching.filters
+        )
+        by_rules.setdefault(listed(rules), []).append(source.name)
+    return [
+        f"To be eligible, patients{'' if len(names) == len(sources) else f' of {listed(names)}'} had to meet {rules}."
+        for rules, names in by_rules.items()
+    ]
+
+
+def _censoring(results: Results) -> list[str]:
+    sentences = [each.message for one in results.validations for each in one.findings if each.code == REACHED]
+    for found in dict.fromkeys(one.censoring for one in results.validations if one.censoring):
+        among = [one for one in results.validations if one.censoring == found]
+        several = len({one.censoring for one in results.validations if one.censoring}) > 1
+        text = f"For {listed((pair_title(one.key) for one in among), most=4)}, censoring" if several else "Censoring"
+        text += " was estimated within each study, and" if found.by_study else ""
+        if found.by_risk:
+            text += (
+                f" depended on the predicted risk (P < {DEPENDENCE_SIGNIFICANCE:g}), so the weights for it came from a "
+                "Cox model of censoring on the linear predictor. Given that, it"
+            )
+        text += " was assumed to be independent of the outcome."
+        if found.by_study:
+            text += (
+                f" Studies under {FEWEST_FOR_OWN_CENSORING} patients shared one estimate. The overall observed risk "
+                "was the mean of the studies' risks, weighted by their patients."
+            )
+        sentences.append(text)
+    if any(one.censoring for one in results.validations):
+        sentences.append(
+            f"No observed risk was given where the probability of being followed to the horizon was under "
+            f"{LEAST_FOLLOWED:.0%} and fewer than {FEWEST_FOLLOWED} patients remained."
+        )
+    return list(dict.fromkeys(sentences))
 
 
 def _follow_up(results: Results) -> list[str]:
     validations, sentences = results.validations, []
-    if any(one.time_to_event and not one.competing for one in validations):
+    if timed := [one for one in validations if one.time_to_event and not one.competing]:
+        weighted = ", weighted for censoring" if any(one.censoring and one.censoring.by_risk for one in timed) else ""
         sentences.append(
-            "Follow-up was cut at the horizon, and observed risk was one minus the Kaplan-Meier estimate there "
-            "(McLernon 2023)."
+            "Follow-up was cut at the horizon, and observed risk was one minus the Kaplan-Meier estimate there"
+            f"{weighted} (McLernon 2023)."
         )
     if any(one.time_to_event and one.competing for one in validations):
         sentences.append(
@@ -99,7 +166,6 @@ def _discrimination(results: Results, computed: set[str]) -> list[str]:
 
 
 def _calibration(results: Results, computed: set[str]) -> list[str]:
-    binary, timed = _kinds(results)
     names = {
         "oe": "the ratio of observed to mean predicted risk (O/E)",
         "citl": "calibration-in-the-large",
@@ -110,16 +176,35 @@ def _calibration(results: Results, computed: set[str]) -> list[str]:
     used = [name for measure, name in names.items() if measure in computed]
     sentences = [f"We estimated {listed(used)}."] if used else []
     if computed & {"eavg", "e50", "e90"}:
-        smoothers = [
-            *["lowess with a span of 2/3 (Austin 2019)"] * binary,
-            *["a proportional hazards model on a 3-knot restricted cubic spline of the linear predictor (Austin 2020)"]
-            * timed,
-        ]
+        smoothers = dict.fromkeys(smoother for one in results.validations for smoother in _smoothers(one))
         sentences.append(
             f"Observed risk was smoothed by {listed(smoothers, joint='or')}. Eavg, E50 and E90 are the mean, median "
             "and 90th centile of its absolute difference from predicted risk."
         )
+    if any(each.curve_check for each in results.performances()):
+        sentences.append(
+            "The curve was called wrong where Eavg passed both a tenth of the observed risk and its 95th centile for "
+            "a perfect model."
+        )
+    if computed & {"oe", "slope"}:
+        sentences.append(
+            "O/E and the slope were called about right at 0.9 to 1.1 with an interval within 0.8 to 1.25, and wrong "
+            "outside 0.9 to 1.1 with an interval that excluded 1."
+        )
     return sentences
+
+
+def _smoothers(validation: Validation) -> Iterator[str]:
+    by_study = bool(validation.censoring and validation.censoring.by_study)
+    if validation.time_to_event:
+        spline = (
+            "a proportional hazards model on a 3-knot restricted cubic spline of the linear predictor (Austin 2020)"
+        )
+        yield f"{spline} in each study" if by_study else spline
+    if by_study and validation.time_to_event and validation.headline():
+        yield "lowess with censoring weights in all the studies together"
+    elif not validation.time_to_event:
+        yield "lowess with a span of 2/3 (Austin 2019)"
 
 
 def _usefulness(results: Results, computed: set[str]) -> list[str]:
@@ -136,8 +221,8 @@ def _usefulness(results: Results, computed: set[str]) -> list[str]:
     thresholds += [f"at {listed(number_text(risk, 3, percent=True) for risk in sorted(chosen))}"] if chosen else []
     return [
         f"Net benefit (Vickers 2006) was computed {', and '.join(thresholds)}, treating patients whose risk was at or "
-        "above the threshold. A model was called beneficial, neutral or harmful as its net benefit was above, equal to "
-        "or below the better of treating everyone and no one."
+        "above the threshold. A model was called beneficial or harmful where its net benefit differed from that of the "
+        "better of treating everyone and no one by over 1% of the observed risk, with an interval that excluded 0."
     ]
 
 
@@ -150,6 +235,8 @@ def _uncertainty(results: Results) -> list[str]:
     if not options.resamples:
         return [f"{intervals}. No bootstrap was run, so other measures have none."]
     within = " within each study" if any(one.studies for one in results.validations) else ""
+    if any(each.small and each.one_stage for each in results.performances()):
+        within += ", the small studies being resampled together"
     return [f"{intervals}, and otherwise from {options.resamples:,} bootstrap resamples of patients{within}."]
 
 
@@ -161,19 +248,27 @@ def _subgroups(results: Results) -> list[str]:
 
 def _updating(results: Results) -> list[str]:
     options = results.plan.options
-    fitted = {update.variant for one in results.validations for update in one.updates if update.model}
+    updates = [update for one in results.validations for update in one.updates if update.model]
     ways = {
-        "intercept": "re-estimating the intercept or baseline with the linear predictor as an offset"
-        if options.intercept_update == "fitted"
-        else "shifting the intercept or baseline by the difference between the derivation and validation event rates",
-        "intercept_slope": "re-estimating the intercept or baseline together with one factor on the linear predictor",
-        "refit": "re-estimating every coefficient",
+        ("intercept", False): "re-estimating the intercept or baseline with the linear predictor as an offset",
+        ("intercept", True): "shifting the intercept or baseline by the difference between the derivation and "
+        "validation event rates",
+        ("intercept_slope", False): "re-estimating the intercept or baseline together with one factor on the linear "
+        "predictor",
+        ("flexible", False): "fitting a restricted cubic spline of the linear predictor",
+        ("refit", False): "re-estimating every coefficient",
     }
-    if not fitted:
+    if not updates:
         return []
-    sentences = [
-        f"Models were updated by {listed((way for variant, way in ways.items() if variant in fitted), joint='and by')}."
-    ]
+    done = {(update.variant, update.by_rates) for update in updates}
+    sentences = [f"Models were updated by {listed((ways[way] for way in ways if way in done), joint='and by')}."]
+    if {("intercept", False), ("intercept", True)} <= done:
+        sentences.append("The intercept was fitted only where the derivation event rate was not known.")
+    if any(update.within_studies for update in updates):
+        sentences.append(
+            "Each study had its own intercept or baseline, so coefficients were estimated within studies. The updated "
+            "model carries their random-effects mean."
+        )
     if any(performance.key.evaluation == "corrected" for performance in results.performances()):
         sentences.append(
             f"Their performance was corrected for optimism with {options.optimism_resamples:,} bootstrap resamples "
@@ -183,6 +278,8 @@ def _updating(results: Results) -> list[str]:
         sentences.append("Their performance is apparent: it was not corrected for optimism.")
     if any(one.advice for one in results.validations):
         sentences.append("A closed test chose the least update that the data supported (Vergouwe 2017).")
+        if any(update.within_studies for update in updates):
+            sentences.append("It judged the level of risk against the variation between studies.")
     return sentences
 
 

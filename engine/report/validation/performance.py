@@ -49,6 +49,8 @@ def subgroups_of(subject: Subject) -> list[Performance]:
 
 def _overall(subject: Subject, whole: Performance) -> Table:
     rows: list[tuple[Cell, ...]] = [("Patients", whole.n), ("Events", events_cell(whole.events))]
+    if whole.followed is not None:
+        rows.append(("Still followed at the horizon", whole.followed))
     for heading, measures in _MEASURE_GROUPS.items():
         if present := measures_present(measures, [whole]):
             rows += [(heading,), *((measure_label(name), performance_cell(whole, name)) for name in present)]
@@ -62,7 +64,7 @@ def _by_study(subject: Subject) -> list[Table]:
     names = [f"{study.study} (small)" if study.small else study.study for study in subject.studies]
     note = f"Brackets hold the {subject.ci}."
     if any(study.small for study in subject.studies):
-        note += " A small study is expected to have under 10 events or non-events; these are pooled as one group."
+        note += " A small study is expected to have under 10 events or non-events. Its own estimates are rough."
     parts = {
         "by-study": ("Performance in each study", _MAIN_MEASURES),
         "by-study-risk": ("Observed and predicted risk in each study", ("observed", "expected", "citl", "eavg")),
@@ -85,11 +87,21 @@ def _by_row(
     note: str,
 ) -> Table:
     present = measures_present(measures, performances)
+    header: list[str | Label] = [heading, "Patients", "Events"]
+    # It stands beside the observed risk, or beside O/E where that has no table of its own.
+    timed = id != "by-study" and any(one.followed is not None for one in performances)
+    if timed:
+        header.append(Label("Followed", "The patients still followed at the horizon."))
     rows: list[tuple[Cell, ...]] = [
-        (name, one.n, events_cell(one.events), *(performance_cell(one, measure) for measure in present))
+        (
+            name,
+            one.n,
+            *map(events_cell, (one.events, one.followed) if timed else (one.events,)),
+            *(performance_cell(one, measure) for measure in present),
+        )
         for name, one in zip(names, performances, strict=True)
     ]
-    return subject.table(id, title, [heading, "Patients", "Events", *map(measure_label, present)], rows, note)
+    return subject.table(id, title, [*header, *map(measure_label, present)], rows, note)
 
 
 def _subgroup_figure(subject: Subject, subgroups: list[Performance]) -> list[Figure]:

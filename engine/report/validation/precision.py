@@ -62,7 +62,8 @@ def precision_blocks(subject: Subject) -> list[Block]:
         if _has_formulas(subject)
         else "With censoring or imputation, each size is scaled from the standard error found here."
     )
-    note = f"This study had {subject.whole.n:,} patients and {subject.whole.events:,} events. {method}"
+    note = f"This study had {subject.whole.n:,} patients and {subject.whole.events:,} events. {method} O/E is judged "
+    note += "on the log scale: its width is that which its interval would have about a ratio of 1."
     if subject.studies:
         note += " They apply to all studies together: any one study, and the pooled result, is less precise."
     table = subject.table("sample-size", "Precision reached, and the sample size needed", header, rows, note)
@@ -93,7 +94,7 @@ def precisions(subject: Subject) -> list[Precision]:
     chosen = [one for one in thresholds if not one.ending] or [one for one in thresholds if one.ending == "_prev"]
     wanted = [(measure, None, estimate_of(whole, measure)) for measure in ("oe", "slope", "c")]
     return [
-        Precision(measure, threshold, _width(estimate), _needed(subject, whole, measure, threshold, estimate))
+        Precision(measure, threshold, _width(estimate, measure), _needed(subject, whole, measure, threshold, estimate))
         for measure, threshold, estimate in (
             *wanted,
             *(("nb_std", one, one.estimate(whole, "nb_std")) for one in chosen),
@@ -107,10 +108,13 @@ def _has_formulas(subject: Subject) -> bool:
     return not (validation.time_to_event or validation.censoring_weighted or validation.imputations)
 
 
-def _width(estimate: Estimate) -> float | None:
+def _width(estimate: Estimate, measure: str) -> float | None:
     """An interval of no width comes from a degenerate sample, not from a precise one."""
     if estimate.lower is None or estimate.upper is None or not 0 < estimate.upper - estimate.lower < math.inf:
         return None
+    if describe(measure).scale == "log":
+        # A model that doubles every risk halves O/E and its interval, and is known no more precisely for that.
+        return 2 * math.sinh(math.log(estimate.upper / estimate.lower) / 2) if estimate.lower > 0 else None
     return estimate.upper - estimate.lower
 
 
@@ -122,7 +126,7 @@ def _needed(
         return None
     if _has_formulas(subject):
         if measure == "oe" and estimate.value > 0:
-            return sample_size.size_for_oe(rate, estimate.value, width, level)
+            return sample_size.size_for_oe(rate, 1, width, level)
         if measure == "c" and 0 < estimate.value < 1:
             return sample_size.size_for_c(rate, estimate.value, width, level)
         if threshold and threshold.risk is not None:
@@ -132,6 +136,6 @@ def _needed(
     if not estimate.se or not math.isfinite(estimate.se):
         return None
     if describe(measure).scale == "log" and estimate.value > 0:
-        wanted = sample_size.se_of_log_ratio(estimate.value, width, level)
+        wanted = sample_size.se_of_log_ratio(1, width, level)
         return sample_size.size_by_scaling(whole.n, estimate.se / estimate.value, wanted)
     return sample_size.size_by_scaling(whole.n, estimate.se, sample_size.se_for_width(width, level))

@@ -29,7 +29,7 @@ class Subject:
     @lazy
     def studies(self) -> tuple[Performance, ...]:
         found = self.validation.select(study=None, variant="original", strategy="")
-        return tuple(performance for performance in found if performance.study)
+        return tuple(performance for performance in found if performance.study and performance.measures)
 
     @lazy
     def updated(self) -> dict[Variant, Performance]:

@@ -1,11 +1,11 @@
 """The answer in plain words, with the key plots."""
 
-from ...analysis.performance import Performance
+from ...analysis.reasons import RANKED_BY_POINTS
 from ...core.words import counted, listed
 from ..develop.summary import develop_summary
 from ..document import Block, Paragraph
 from ..figure import Figure
-from ..pooling.labels import leading
+from ..pooling.labels import leading, range_text, strategy_name
 from ..pooling.plots import region_figure
 from ..pooling.summary import analyses_of, pooling_summary
 from ..text import cell_text, number_text, value_cell
@@ -15,16 +15,19 @@ from .discrimination import roc_panel
 from .precision import shortfall
 from .subject import Subject, estimate_of
 from .thresholds import Judgement, judge, thresholds_of
-from .wording import discrimination_words, level_words, quoted, slope_words
+from .verdicts import WORDS, Judged, judged
+from .wording import curve_words, discrimination_words, quoted
 
 
 def summary_blocks(subject: Subject) -> list[Block]:
-    whole = subject.whole
+    verdicts = judged(subject.results, subject.validation)
     sentences = [
         _patients(subject),
         *develop_summary(subject.results, subject.validation),
+        _discrimination(subject, verdicts),
+        _calibration(subject, verdicts),
+        _decisions(subject),
         *pooling_summary(subject.results, subject.validation),
-        *([_discrimination(subject, whole), _calibration(subject, whole), _decisions(whole)] if whole else []),
         _updating(subject),
         shortfall(subject),
         *_cautions(subject),
@@ -40,6 +43,8 @@ def _patients(subject: Subject) -> Paragraph:
     if subject.whole:
         text += f", of whom {subject.whole.events:,} had the outcome{subject.by_horizon}"
     text += "."
+    if subject.whole and validation.censoring and subject.whole.followed is not None:
+        text += f" {subject.whole.followed:,} {'was' if subject.whole.followed == 1 else 'were'} still followed then."
     if left_out := flow.rows_read - flow.analysed:
         text += f" {left_out:,} of the {flow.rows_read:,} rows {'was' if left_out == 1 else 'were'} left out."
     if validation.imputations:
@@ -52,63 +57,78 @@ def _cautions(subject: Subject) -> list[Paragraph]:
     return [Paragraph(text, caution=True) for text in (*subject.validation.footnotes, *warnings)]
 
 
-def _together(subject: Subject) -> str:
-    return ", all studies together." if subject.studies else "."
+def _scope(subject: Subject, verdicts: Judged) -> str:
+    """What a lead says of where its figures come from."""
+    if verdicts.pooled is None:
+        return ", all studies together." if subject.studies else "."
+    if subject.whole is None:
+        return f", in the studies left out ({strategy_name(verdicts.pooled.key.strategy).lower()})."
+    return ", within these studies." if verdicts.is_common_effect else ", within the average study."
 
 
-def _discrimination(subject: Subject, whole: Performance) -> Paragraph | None:
-    c = estimate_of(whole, "c")
+def _discrimination(subject: Subject, verdicts: Judged) -> Paragraph | None:
+    c, whole = verdicts.estimates.get("c"), estimate_of(subject.whole, "c")
     if c is None:
-        return subject.why_absent("c statistic", "c") if whole.find("c") else None
-    text = discrimination_words(c, subject.ci)
-    within = [found.value for study in subject.studies if not study.small and (found := estimate_of(study, "c"))]
-    if len(within) > 1:
-        text += (
-            f" Single studies gave {number_text(min(within), 3)} to {number_text(max(within), 3)}, partly by chance."
+        return (
+            subject.why_absent("c statistic", "c") if subject.whole and not whole and subject.whole.find("c") else None
         )
-    return Paragraph(text, lead=f"Discrimination{_together(subject)}")
+    sentences = [discrimination_words(c, subject.ci)]
+    if verdicts.pooled and whole and abs(whole.value - c.value) >= 0.01:
+        sentences.append(
+            f"In all the studies together it is {number_text(whole.value, 3)}, which also compares patients of "
+            "different studies."
+        )
+    if whole and whole.note == RANKED_BY_POINTS:
+        sentences.append(whole.note)
+    return Paragraph(" ".join(sentences), lead=f"Discrimination{_scope(subject, verdicts)}")
 
 
-def _calibration(subject: Subject, whole: Performance) -> Paragraph | None:
-    oe, slope, observed, expected = (estimate_of(whole, name) for name in ("oe", "slope", "observed", "expected"))
-    sentences = []
+def _calibration(subject: Subject, verdicts: Judged) -> Paragraph | None:
+    whole, found = subject.whole, verdicts.estimates
+    sentences = [WORDS[name](found[name], subject.ci) for name in ("oe", "slope") if name in found]
+    if whole and whole.find("oe") and not estimate_of(whole, "oe") and "oe" not in found:
+        sentences.insert(0, f"The level of its risks cannot be judged. {subject.why_absent('', 'oe').text}")
+    if whole and whole.curve_check:
+        sentences.append(curve_words(whole.curve_check, by_study=bool(subject.studies)))
+    observed, expected = (estimate_of(whole, name) for name in ("observed", "expected"))
     if observed and expected:
         predicted, seen = (cell_text(value_cell(risk.value, "observed")) for risk in (expected, observed))
-        followed = subject.validation.time_to_event or subject.validation.censoring_weighted
+        followed = subject.validation.censoring or subject.validation.censoring_weighted
         allowing = ", allowing for incomplete follow-up" if followed else ""
-        sentences.append(f"It predicted a risk of {predicted} on average, and {seen} was observed{allowing}.")
-    if oe:
-        sentences.append(level_words(oe, subject.ci))
-    elif whole.find("oe"):
-        sentences.append(f"The level of its risks cannot be judged. {subject.why_absent('', 'oe').text}")
-    if slope:
-        sentences.append(slope_words(slope, subject.ci))
-    return Paragraph(" ".join(sentences), lead=f"Calibration{_together(subject)}") if sentences else None
+        risks = f"predicted a risk of {predicted} on average, and {seen} was observed{allowing}."
+        if verdicts.pooled:
+            sentences.append(
+                f"In all the studies {'with an observed risk' if expected.note else 'together'} it {risks}"
+            )
+        else:
+            sentences.insert(0, f"It {risks}")
+    text = " ".join(filter(None, sentences))
+    return Paragraph(text, lead=f"Calibration{_scope(subject, verdicts)}") if text else None
 
 
-def _decisions(whole: Performance) -> Paragraph | None:
-    effects = {
-        Judgement("beneficial", unsure=False): "helps",
-        Judgement("beneficial", unsure=True): "may help",
-        Judgement("neutral", unsure=False): "makes no difference",
-        Judgement("harmful", unsure=True): "may do harm",
-        Judgement("harmful", unsure=False): "does harm",
+def _decisions(subject: Subject) -> Paragraph | None:
+    effects: dict[Judgement, str] = {
+        "beneficial": "helps",
+        "neutral": "makes little difference",
+        "harmful": "does harm",
     }
-    judged = {threshold: found for threshold in thresholds_of(whole) if (found := judge(whole, threshold))}
-    clauses = [
-        f"{effect} at a threshold of {listed(thresholds, joint='or')}"
-        for judgement, effect in effects.items()
-        if (thresholds := [threshold.percent for threshold, found in judged.items() if found == judgement])
-    ]
-    if not clauses:
+    found = {threshold: one for threshold in thresholds_of(subject.whole) if (one := judge(subject.whole, threshold))}
+    if not found:
         return None
-    sentences = [f"Compared with the better of treating everyone and no one, using the model {listed(clauses)}."]
-    if unsure := [threshold.percent for threshold, found in judged.items() if found.unsure]:
-        sentences.append(f"At {listed(unsure)} the difference could be chance.")
-    if all(threshold.ending for threshold in judged):
+
+    def at(judgement: Judgement) -> str:
+        return listed((threshold.percent for threshold in found if found[threshold] == judgement), joint="or")
+
+    default = "the better of treating everyone and no one"
+    clauses = [f"{effect} at a threshold of {at(one)}" for one, effect in effects.items() if at(one)]
+    sentences = [f"Compared with {default}, using the model {listed(clauses)}."] if clauses else []
+    if unsure := at("uncertain"):
+        rival = "that" if clauses else default
+        sentences.append(f"At a threshold of {unsure}, the data cannot tell using the model apart from {rival}.")
+    if all(threshold.ending for threshold in found):
         sentences.append("These thresholds were set from the observed risk, and may not be where clinicians would act.")
-    harms = any(found.verdict == "harmful" for found in judged.values())
-    return Paragraph(" ".join(sentences), lead="Decisions.", caution=harms)
+    lead = "Decisions, all studies together." if subject.studies else "Decisions."
+    return Paragraph(" ".join(sentences), lead=lead, caution=bool(at("harmful")))
 
 
 def _updating(subject: Subject) -> Paragraph | None:
@@ -120,18 +140,21 @@ def _updating(subject: Subject) -> Paragraph | None:
     updates = {
         "intercept": "a new intercept, which moves all risks up or down",
         "intercept_slope": "a new intercept and slope, which correct the level and spread of the risks",
+        "flexible": "a flexible recalibration, which straightens the calibration curve",
         "refit": "a refit of every coefficient",
     }
     text = f"The simplest update that fits these patients is {updates[advice.variant]}."
-    updated = subject.updated.get(advice.variant)
-    if updated and updated.key.evaluation == "corrected":
+    after, whole = judged(subject.results, subject.validation, advice.variant), subject.updated.get(advice.variant)
+    if after.pooled:
+        # The mean O/E and slope were fitted. What is left to tell is how far the studies still differ.
+        ratio, c = after.pooled.find("oe"), after.estimates.get("c")
+        text += f" Within these studies it gives {quoted('a c statistic of', c, 'c', subject.ci)}." if c else ""
+        if ratio and ratio.prediction and not ratio.common:
+            text += f" In a new population, expect its O/E ratio from {range_text(ratio.prediction, 2)}."
+    elif whole and whole.key.evaluation == "corrected" and after.estimates:
         names = {"c": "c statistic", "oe": "O/E ratio", "slope": "slope"}
-        figures = [
-            quoted(name, found, measure, subject.ci)
-            for measure, name in names.items()
-            if (found := estimate_of(updated, measure))
-        ]
-        text += f" Corrected for optimism, it gives {'; '.join(figures)}." if figures else ""
+        figures = "; ".join(quoted(names[name], found, name, subject.ci) for name, found in after.estimates.items())
+        text += f" Corrected for optimism, it gives {figures}."
     return Paragraph(f"{text} An updated model needs its own validation in new patients.", lead="Updating.")
 
 

@@ -1,17 +1,21 @@
 """The risks at which a model's decisions were judged."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from ...analysis.performance import Measured, Performance
-from ...analysis.review.changes import verdict
-from ...analysis.review.results import Verdict
-from ...core.estimate import Estimate
+from ...core.estimate import Estimate, value_of
 from ...core.measures import RATE_THRESHOLDS, THRESHOLD_MEASURES
 from ..text import number_text
 
+Judgement: TypeAlias = Literal["beneficial", "neutral", "uncertain", "harmful"]
+
+# A gain or loss under this share of the observed risk is too small to matter.
+_NEGLIGIBLE = 0.01
 VERDICT_MEANING = (
-    "A model is beneficial, neutral or harmful as its net benefit is above, equal to or below that of the default: "
-    "the better of treating everyone and treating no one."
+    "The default is the better of treating everyone and treating no one. A model is beneficial or harmful where the "
+    "interval for its gain over that excludes 0, and the gain or loss is over 1% of the observed risk. It is neutral "
+    "where any difference is smaller, and otherwise uncertain."
 )
 _MULTIPLES = {"_half": "half the observed risk", "_prev": "the observed risk", "_double": "twice the observed risk"}
 
@@ -56,22 +60,16 @@ def thresholds_of(performance: Performance | None) -> list[Threshold]:
     return sorted(found, key=lambda threshold: 1 if threshold.risk is None else threshold.risk)
 
 
-@dataclass(frozen=True)
-class Judgement:
-    verdict: Verdict
-    unsure: bool
-    """The interval for the gain in net benefit holds both benefit and harm, or there is no interval."""
-
-    def __str__(self) -> str:
-        return f"{self.verdict}{' (uncertain)' if self.unsure else ''}"
-
-
 def judge(performance: Performance | None, threshold: Threshold) -> Judgement | None:
     excess = threshold.estimate(performance, "nb_excess")
-    found = verdict(threshold.find(performance, "nb_excess"))
-    if excess is None or found is None:
+    if performance is None or excess is None:
         return None
-    return Judgement(found, found != "neutral" and (excess.lower is None or covers(excess, 0)))
+    small = _NEGLIGIBLE * (value_of(performance.result("observed")) or 0)
+    if excess.lower is None or excess.upper is None:
+        return "neutral" if excess.value == 0 else "uncertain"
+    if covers(excess, 0):
+        return "neutral" if max(-excess.lower, excess.upper) <= small else "uncertain"
+    return "neutral" if abs(excess.value) <= small else "beneficial" if excess.value > 0 else "harmful"
 
 
 def covers(estimate: Estimate, value: float) -> bool:

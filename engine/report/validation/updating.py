@@ -6,10 +6,10 @@ from ...core.estimate import Result
 from ..document import Absent, Block, Cell, Label, Number, Paragraph, Table
 from ..text import VARIANT_NAMES, cell_text, measure_label, measured_cell, number_cell, p_value_cell, performance_cell
 from .calibration import before_and_after
-from .decisions import VERDICT, VERDICT_NOTE
+from .decisions import VERDICT
 from .model import equation_blocks
 from .subject import Subject
-from .thresholds import judge, thresholds_of
+from .thresholds import VERDICT_MEANING, judge, thresholds_of
 
 _MEASURES = ("c", "oe", "citl", "slope", "eavg", "e90", "brier")
 
@@ -27,9 +27,10 @@ def updating_blocks(subject: Subject) -> list[Block]:
 
 def _advice(advice: UpdateAdvice) -> Paragraph:
     words = {
-        "original": "Keep the model as published: refitting it does not fit these patients clearly better.",
+        "original": "Keep the model as published: no update fits these patients clearly better.",
         "intercept": "Update the intercept or baseline alone: going further does not fit clearly better.",
-        "intercept_slope": "Update the intercept or baseline and the slope: a refit does not fit clearly better.",
+        "intercept_slope": "Update the intercept or baseline and the slope: going further does not fit clearly better.",
+        "flexible": "Recalibrate it with a curve: a new intercept and slope cannot straighten its calibration.",
         "refit": "Refit the coefficients: no lesser update fits these patients as well.",
     }
     caveat = "The test finds trivial faults in a very large sample, and misses real ones in a small sample."
@@ -39,7 +40,7 @@ def _advice(advice: UpdateAdvice) -> Paragraph:
 def _closed_test(subject: Subject, advice: UpdateAdvice) -> Table:
     rows: list[tuple[Cell, ...]] = [
         (
-            VARIANT_NAMES[test.update],
+            "Refitted and flexible together" if test.combined else VARIANT_NAMES[test.update],
             VARIANT_NAMES[test.against],
             Number(test.chi_squared, 1),
             test.df,
@@ -49,6 +50,10 @@ def _closed_test(subject: Subject, advice: UpdateAdvice) -> Table:
     ]
     header: list[str | Label] = ["Model", "Against", "χ²", "Degrees of freedom", "P value"]
     note = "Likelihood ratio tests, taken in order. The first model that is not rejected at the 5% level is advised."
+    if all(test.p_value < 0.05 for test in advice.tests) and advice.tests[0].combined:
+        note += " All were rejected, so the one with the best Akaike criterion is advised."
+    if any(update.within_studies for update in subject.validation.updates):
+        note += " Each study has its own intercept or baseline, and their mean is tested against their variation."
     return subject.table("closed-test", "Closed test of how far to update", header, rows, note)
 
 
@@ -71,6 +76,9 @@ def _performance(subject: Subject) -> Table:
     kinds = ("Corrected for optimism", "Apparent") if corrected else ("Apparent",)
     note = "Apparent figures come from the patients that the update was fitted to, and flatter it. The original model "
     note += "was not fitted to them, and needs no correction."
+    if subject.studies:
+        note += " These figures are for all the studies together, so they need not be ideal after an update that was "
+        note += "fitted within them: see the pooled performance after updating."
     header: list[str | Label] = ["Model", *(f"{kind} ({subject.ci})" for kind in kinds)]
     return subject.table("updating", "Performance before and after updating", header, rows, note)
 
@@ -85,14 +93,14 @@ def _net_benefit(subject: Subject) -> list[Table]:
             (
                 VARIANT_NAMES[variant],
                 measured_cell(threshold.find(found, "nb_excess")),
-                str(judged).capitalize() if (judged := judge(found, threshold)) else Absent(),
+                judged.capitalize() if (judged := judge(found, threshold)) else Absent(),
                 measured_cell(threshold.find(subject.apparent(variant), "nb_excess")) if variant != "original" else "",
             )
             for variant, found in performances.items()
         ]
     header: list[str | Label] = ["Model", measure_label("nb_excess", f"({subject.ci})"), VERDICT, "Apparent"]
     corrected = all(found.key.evaluation == "corrected" for found in subject.updated.values())
-    note = f"The gains of updated models are {'' if corrected else 'not '}corrected for optimism. {VERDICT_NOTE}"
+    note = f"The gains of updated models are {'' if corrected else 'not '}corrected for optimism. {VERDICT_MEANING}"
     return [subject.table("updating-net-benefit", "Net benefit after updating", header, rows, note)] if rows else []
 
 
@@ -107,6 +115,8 @@ def _equation(subject: Subject, update: Update) -> list[Block]:
     blocks = equation_blocks(update.model, f"{name}.")
     if update.note:
         blocks.append(Paragraph(update.note, caution=True))
+    if update.within_studies:
+        blocks.append(Paragraph("It was fitted within studies, and carries the random-effects mean of their levels."))
     if update.variant == "refit" and update.coefficients:
         rows: list[tuple[Cell, ...]] = [(term, number_cell(result, 3)) for term, result in update.coefficients]
         header: list[str | Label] = ["Term", f"Coefficient ({subject.ci})"]

@@ -1,6 +1,8 @@
 """Estimates in plain words. No sentence claims more than its interval allows."""
 
+from ...analysis.performance import CurveCheck
 from ...core.estimate import Estimate
+from ...core.words import listed
 from ..document import Number
 from ..text import cell_text, interval_text, number_text, result_cell
 from .thresholds import covers
@@ -15,8 +17,8 @@ _FRACTIONS = {
     3 / 4: "three quarters",
 }
 _C_WORDS = ((0.6, "poorly"), (0.7, "moderately well"), (0.8, "well"), (float("inf"), "very well"))
-# An interval inside this range rules out an error that would matter to most users.
-_CLOSE = (0.8, 1.25)
+# An O/E or slope in the first range is no error that would matter, and an interval in the second rules out a large one.
+_RIGHT, _CLOSE = (0.9, 1.1), (0.8, 1.25)
 
 
 def quoted(name: str, estimate: Estimate, measure: str, ci: str) -> str:
@@ -29,6 +31,8 @@ def quoted(name: str, estimate: Estimate, measure: str, ci: str) -> str:
 
 def discrimination_words(c: Estimate, ci: str) -> str:
     figures = quoted("c statistic", c, "c", ci)
+    if covers(c, 0.5) and (c.upper or 1) < _C_WORDS[0][0]:
+        return f"It does not separate higher-risk from lower-risk patients ({figures})."
     if covers(c, 0.5) or c.value == 0.5:
         return f"These data do not show that it ranks patients better than chance ({figures})."
     if c.value < 0.5:
@@ -46,37 +50,56 @@ def level_words(oe: Estimate, ci: str) -> str:
     figures = quoted("O/E ratio", oe, "oe", ci)
     if oe.value <= 0:
         return f"No patient had the outcome, so the level of its risks cannot be judged ({figures})."
-    if covers(oe, 1) and not _is_close(oe):
-        assert oe.lower is not None and oe.upper is not None
-        return (
-            f"Whether its risks are right on average is uncertain ({figures}): the data fit a model that "
-            f"{_error_words(oe.lower)} as well as one that {_error_words(oe.upper)}."
-        )
-    if covers(oe, 1) or abs(oe.value - 1) < 0.02:
+    if _is_right(oe):
         return f"Its risks are about right on average ({figures})."
-    return f"On average it {_error_words(oe.value)} ({figures})."
+    if _is_wrong(oe):
+        return f"On average it {_error_words(oe.value)} ({figures})."
+    sentence = f"Whether its risks are right on average is uncertain ({figures})"
+    if oe.lower is None or oe.upper is None:
+        return f"{sentence}, as there is no interval."
+    return (
+        f"{sentence}: the data fit a model that {_error_words(oe.lower)} as well as one that {_error_words(oe.upper)}."
+    )
 
 
 def slope_words(slope: Estimate, ci: str) -> str:
     figures = quoted("calibration slope", slope, "slope", ci)
-    if covers(slope, 1) and not _is_close(slope):
-        return f"The spread of its risks is not clearly wrong, but the interval is too wide to be sure ({figures})."
-    if covers(slope, 1) or abs(slope.value - 1) < 0.02:
+    if _is_right(slope):
         return f"The spread of its risks is about right ({figures})."
-    if slope.value <= 0:
-        return f"Higher predicted risks did not go with higher observed risks ({figures})."
-    slightly = "slightly " if 0.9 <= slope.value <= 1.1 else ""
-    fault, how = ("too extreme", "exaggerates") if slope.value < 1 else ("too alike", "understates")
-    return f"Its risks are {slightly}{fault}: it {how} the gap between low-risk and high-risk patients ({figures})."
+    if _is_wrong(slope):
+        if slope.value <= 0 or covers(slope, 0):
+            return f"Higher predicted risks did not clearly go with higher observed risks ({figures})."
+        fault, how = ("too extreme", "exaggerates") if slope.value < 1 else ("too alike", "understates")
+        return f"Its risks are {fault}: it {how} the gap between low-risk and high-risk patients ({figures})."
+    sentence = f"Whether the spread of its risks is right is uncertain ({figures})"
+    if slope.lower is None or slope.upper is None:
+        return f"{sentence}, as there is no interval."
+    allowed = {"too wide": slope.lower < _RIGHT[0], "about right": True, "too narrow": slope.upper > _RIGHT[1]}
+    return f"{sentence}: the interval allows a spread that is {listed(filter(allowed.get, allowed), 'or')}."
+
+
+def curve_words(check: CurveCheck, *, by_study: bool) -> str:
+    curve = "With each study at its own level of risk, the calibration curve" if by_study else "The calibration curve"
+    faults = [
+        f"at {where} risks ({number_text(part.predicted, 3, percent=True)} predicted, "
+        f"{number_text(part.observed, 3, percent=True)} observed)"
+        for where, part in zip(("low", "middle", "high"), check.parts, strict=True)
+        if part.wrong
+    ]
+    return f"{curve} is wrong {listed(faults)}." if faults else ""
+
+
+def _is_right(ratio: Estimate) -> bool:
+    close = ratio.lower is not None and ratio.upper is not None and _CLOSE[0] <= ratio.lower <= ratio.upper <= _CLOSE[1]
+    return close and _RIGHT[0] <= ratio.value <= _RIGHT[1]
+
+
+def _is_wrong(ratio: Estimate) -> bool:
+    return ratio.lower is not None and not covers(ratio, 1) and not _RIGHT[0] <= ratio.value <= _RIGHT[1]
 
 
 def _c_word(c: float) -> str:
     return next(word for limit, word in _C_WORDS if c < limit)
-
-
-def _is_close(estimate: Estimate) -> bool:
-    inside = _CLOSE[0] <= (estimate.lower or 0) and (estimate.upper or 0) <= _CLOSE[1]
-    return inside and abs(estimate.value - 1) <= 0.05
 
 
 def _error_words(oe: float) -> str:

@@ -52,7 +52,7 @@ class PoolingOptionsPanel(SessionPanel):
         options, strategies = plan.pooling, plan.job == "develop" or plan.strategies.compare
         in_sheets = self._in_sheets if plan.job == "pool" else ()
         judged = in_sheets or tuple(DEFAULTS)
-        criteria = options.good or default_criteria(judged, intercepts_differ=bool(strategies))
+        criteria = options.good or default_criteria(judged, options.method)
         self._criteria.set_criteria(judged, criteria, chosen=bool(options.good))
         self._correlation.set_value(options.within_correlation)
         self._form.show_row(self._correlation, plan.job == "pool" or not plan.options.resamples)
