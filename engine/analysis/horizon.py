@@ -125,12 +125,16 @@ def _piles(cohort: Cohort, days: Floats, end: float) -> Iterator[float]:
 
 
 def _visit_windows(cohort: Cohort, days: Floats, end: float) -> Iterator[float]:
-    """Where last contacts crowd just before the horizon: a quarter of those followed so long, ten times the usual."""
+    """Where last contacts crowd just before the horizon, at ten times the usual rate.
+
+    They must be a quarter of all who were followed so long, or three quarters of one study's. Fewer are censored, and
+    the rest stand for them well.
+    """
     widths = np.minimum(np.array(_WINDOWS) * end, _LONGEST_WINDOW)
-    for own in _event_free_days(cohort, days):
+    for place, own in enumerate(_event_free_days(cohort, days)):
         for width in widths.tolist():
             inside = own[(own >= end - width) & (own < end)]
             before = len(own[(own >= end - 2 * width) & (own < end - width)])
-            if len(inside) >= max(20, len(own[own >= end - width]) / 4, 10 * before):
+            if len(inside) >= max(20, len(own[own >= end - width]) * (0.75 if place else 0.25), 10 * before):
                 yield float(inside.min())
                 break

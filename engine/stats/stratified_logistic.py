@@ -61,7 +61,9 @@ class StratifiedLogistic:
             return Likelihood(at.log_likelihood, at.residuals.T @ self.design, self._information(at))
 
         first = np.zeros((weights.shape[1], self.design.shape[1])) + (0 if start is None else start)
-        return maximise(evaluate, first, self.design.std(axis=0))
+        fit = maximise(evaluate, first, self.design.std(axis=0))
+        # The adjustment's curvature is approximate, which leaves the last step a little short.
+        return maximise(evaluate, fit.coefficients, self.design.std(axis=0)) if self._adjusted.any() else fit
 
     def profile(self, coefficients: Floats, weights: Floats, start: Floats | None = None) -> Profile:
         """`coefficients` has a row for each column of the result. `start` is a guess at the intercepts."""

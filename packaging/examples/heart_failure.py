@@ -338,6 +338,7 @@ def main() -> None:
         models=(*acute_models(), *chronic_models()),
         options=Options(update=True, imputations=5, optimism_resamples=50),
         review=review(),
+        answers={"visit-window:Trial B/180 days": "censored"},
     )
     description = "Screen invented models against simulated trials, and see which do harm until they are updated."
     save_project(Project(plan, description=description), project, Progress())

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
 
-from engine.analysis.performance import SMALL_STUDIES
 from engine.core.estimate import Estimate, NotEstimable
 from engine.stats.outcome import Outcome
 from tests.support.patients import assessed, binary_patients, followed_patients, measured
@@ -58,9 +57,9 @@ def test_a_constant_prediction(patients):
 def test_awkward_centres_say_why_and_the_rest_stands():
     score, outcome = binary_patients(1200, 3)
     study = np.repeat(["good", "backwards", "none", "all", "separated", "good too"], 200)
-    study[-2:] = "pair"
+    study[-6:] = "six"
     y = outcome.event.copy()
-    y[study == "none"], y[study == "all"], y[study == "pair"] = False, True, [True, False]
+    y[study == "none"], y[study == "all"], y[study == "six"] = False, True, [True, False] * 3
     y[study == "separated"] = score[study == "separated"] > -0.5
     score[study == "backwards"] = -2 - score[study == "backwards"]
     found = assessed(score, Outcome.yes_or_no(y), study, resamples=100)
@@ -69,7 +68,7 @@ def test_awkward_centres_say_why_and_the_rest_stands():
     assert found["all"].result("slope").reason == "Everyone had the event."
     assert found["separated"].result("c").value == 1
     assert "separate the outcomes" in found["separated"].result("slope").reason
-    assert found["pair"].small and found["pair"].summary is None and found[SMALL_STUDIES].n == 2
+    assert found["six"].small and "citl" in found["six"].one_stage.measures
     assert found["good"].summary.measures == ("c", "oe", "citl", "slope")
     half_an_event = 0.5 / expit(score[study == "none"]).sum()
     assert found["none"].summary.values == pytest.approx((np.log(half_an_event),))
@@ -87,7 +86,7 @@ def test_an_event_tied_with_the_last_censoring_comes_first():
     status, days = np.array([1, 0, 1, 0]), np.array([1.0, 2, 4, 4])
     assert measured([1, 2, 4, 3], Outcome.followed(status, days, 4), ["observed"])["observed"] == 1 - 3 / 4 * 1 / 2
     found = assessed(np.array([1, 2, 4, 3]), Outcome.followed(status, days, 5), resamples=0)[""]
-    assert "Follow-up ends before the horizon" in found.result("oe").reason
+    assert "Too few patients were followed to the horizon" in found.result("oe").reason
     assert found.result("c").value == 1 / 4
 
 

@@ -6,7 +6,7 @@ from threading import Event, Timer
 import numpy as np
 import pytest
 
-from engine.analysis.performance import COMPLETE_CASES, SMALL_STUDIES
+from engine.analysis.performance import COMPLETE_CASES
 from engine.analysis.results import Results
 from engine.analysis.run import run
 from engine.core.duration import Duration
@@ -94,14 +94,12 @@ def test_a_logistic_and_a_cox_model_of_one_horizon_are_compared_over_time(tmp_pa
     assert differences["brier"] == pytest.approx(first.result("brier").value - second.result("brier").value, abs=1e-4)
 
 
-def test_small_studies_are_listed_and_pooled_as_one_group(tmp_path):
+def test_small_studies_are_each_listed_and_each_pooled(tmp_path):
     site = np.concatenate([np.repeat(["A", "B", "C"], 300), np.repeat([f"tiny {n}" for n in range(30)], 12)])
     columns = patients(len(site), 5, a=1.0, b=0.5) | {"site": site}
     by_study = {each.study: each for each in results_of(tmp_path, columns, resamples=50).validations[0].performances}
-    assert [study for study, each in by_study.items() if each.summary] == ["A", "B", "C", SMALL_STUDIES]
+    assert [study for study, each in by_study.items() if each.one_stage] == list(dict.fromkeys(site))
     assert [study for study, each in by_study.items() if each.small] == [f"tiny {n}" for n in range(30)]
-    assert by_study[SMALL_STUDIES].n == 360
-    assert by_study[SMALL_STUDIES].random_intercept.studies == 33
 
 
 def test_subgroups_and_bands_of_risk_split_the_patients(tmp_path):
@@ -166,8 +164,8 @@ def test_a_study_is_small_or_not_by_its_patients_in_the_subgroup(tmp_path):
     columns = patients(900, 11, a=1.0, b=0.5) | {"site": np.repeat(["A", "B", "C"], 300)}
     columns["ward"] = np.where(np.arange(900) % 300 < np.repeat([150, 15, 20], 300), "acute", "other")
     validation = results_of(tmp_path, columns, subgroups=(Subgrouping(variable="ward"),)).validations[0]
-    pooled = {each.study: each.n for each in validation.select(study=None, subgroup="ward: acute") if each.summary}
-    assert pooled == {"A": 150, SMALL_STUDIES: 35}
+    small = {each.study: each.n for each in validation.select(study=None, subgroup="ward: acute") if each.small}
+    assert small == {"B": 15, "C": 20}
 
 
 def test_a_warning_on_a_variable_goes_only_to_the_models_that_use_it(tmp_path):
@@ -176,3 +174,11 @@ def test_a_warning_on_a_variable_goes_only_to_the_models_that_use_it(tmp_path):
     warned, spared = results_of(tmp_path, columns, [narrow, logistic("Other", -1.5, {"a": 1.0})]).validations
     assert [finding.code for finding in warned.findings] == ["out-of-range"]
     assert spared.findings == ()
+
+
+def test_a_huge_low_risk_cohort_does_not_make_the_others_small(tmp_path):
+    site = np.repeat([*"ABCDE", "huge"], [400] * 5 + [40_000])
+    random = np.random.default_rng(3)
+    a = random.normal(np.where(site == "huge", -5, 0.3), 0.7)
+    columns = {"a": a, "b": 0 * a, "died": random.random(len(a)) < 1 / (1 + np.exp(1.5 - a)), "site": site}
+    assert not any(each.small for each in results_of(tmp_path, columns, resamples=0).validations[0].performances)

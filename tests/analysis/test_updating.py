@@ -50,7 +50,7 @@ def cox(coefficients, hazard=0.3):
 )
 def test_the_closed_test_asks_for_the_least_update_that_mends_the_model(tmp_path, advice, level, coefficients):
     binary = updated(tmp_path, patients(3000, 1, **TRUTH), logistic("Model", -1.5 + level, coefficients))
-    over_time = updated(tmp_path, followed(3000, 1), cox(coefficients, 0.3 * np.exp(level)))
+    over_time = updated(tmp_path, followed(3000, 2), cox(coefficients, 0.3 * np.exp(level)))
     assert (binary.advice.variant, over_time.advice.variant) == (advice, advice)
 
 
@@ -61,13 +61,13 @@ def test_each_exported_equation_gives_the_apparent_results(tmp_path, over_time):
     validation = updated(tmp_path, columns, cox(wrong, 0.6) if over_time else logistic("Model", -1, wrong))
     status = columns["died"].astype(int)
     outcome = Outcome.followed(status, columns["days"], 365.25) if over_time else Outcome.yes_or_no(status)
-    assert [update.variant for update in validation.updates] == ["intercept", "intercept_slope", "refit"]
+    assert [update.variant for update in validation.updates] == ["intercept", "intercept_slope", "flexible", "refit"]
     for update in validation.updates:
         score = predict(update.model, {name: columns[name] for name in TRUTH}, None, over_time).score
         apparent = validation.headline(update.variant)
         for name, value in measured(score, outcome, ["c", "oe", "slope", "brier", "mbc"]).items():
             assert apparent.result(name).value == pytest.approx(value, abs=1e-7)
-        assert apparent.find("oe").by_construction
+        assert apparent.find("oe").fitted and apparent.find("oe").by_construction != over_time
         assert apparent.find("slope").by_construction == (update.variant != "intercept")
     assert validation.headline("refit").result("slope").value == pytest.approx(1)
 
@@ -141,5 +141,5 @@ def test_a_term_that_separates_stops_only_the_refit(tmp_path):
     columns = patients(300, 8, **TRUTH)
     columns["rare"] = (np.arange(300) < 30) & ~columns["died"]
     validation = updated(tmp_path, columns, logistic("Model", -1.5, TRUTH | {"rare": 0.5}), optimism_resamples=10)
-    assert [update.model is None for update in validation.updates] == [False, False, True]
+    assert [update.model is None for update in validation.updates] == [False, False, False, True]
     assert "separates" in validation.updates[-1].note

@@ -6,7 +6,7 @@ from scipy import special
 
 from engine.analysis.develop.options import Predictor, StrategyOptions
 from engine.analysis.develop.run import develop
-from engine.analysis.performance import COMPLETE_CASES, SMALL_STUDIES
+from engine.analysis.performance import COMPLETE_CASES
 from engine.core.duration import Duration
 from engine.core.estimate import Estimate, NotEstimable
 from engine.core.findings import InputError
@@ -160,7 +160,7 @@ def test_a_predictor_that_only_differs_between_studies_is_left_out_with_a_warnin
 
 
 @both_outcomes
-def test_a_study_with_no_events_gets_half_of_one_and_the_rest_stands(over_time, tmp_path):
+def test_a_study_with_no_events_gets_a_shrunken_intercept_and_the_rest_stands(over_time, tmp_path):
     patients = simulate(INTERCEPTS)
     patients.loc[patients.study == "S1", ["event", "dead"]] = 0
     result = developed(patients, tmp_path, over_time=over_time)
@@ -169,20 +169,18 @@ def test_a_study_with_no_events_gets_half_of_one_and_the_rest_stands(over_time, 
     assert [c.result.value for c in finals[0].coefficients] == pytest.approx(
         [c.result.value for c in finals[1].coefficients]
     )
-    assert "half" in finals[0].intercepts[0].result.note
-    assert finals[0].intercepts[0].result.se ** 2 == pytest.approx(2, rel=0.01)
+    own, *others = (each.result for each in finals[0].intercepts)
+    assert "Shrunken" in own.note and -10 < own.value < min(each.value for each in others)
     assert isinstance(result.validation.select(study="S1", strategy="average")[0].result("c"), NotEstimable)
 
 
-def test_small_studies_are_left_out_together_and_listed_alone(tmp_path):
+def test_many_studies_are_left_out_in_groups_and_judged_alone(tmp_path):
     patients = simulate([-1.0] * 3 + [-1.5, -0.5] * 10, [300] * 3 + [20] * 20)
     result = developed(patients, tmp_path)
-    assert [cycle.study for cycle in result.cross_validation.cycles] == ["S1", "S2", "S3", SMALL_STUDIES]
-    assert cycle_of(result, SMALL_STUDIES).development.n == 900
-    performances = result.validation.select(study=None, strategy="average")
-    assert sum(each.n for each in performances if each.small) == 400
-    (together,) = result.validation.select(study=SMALL_STUDIES, strategy="average")
-    assert together.random_intercept.studies == 23
+    cycles = result.cross_validation.cycles
+    assert len(cycles) == 10 and sum(1300 - cycle.development.n for cycle in cycles) == 1300
+    performances = [each for each in result.validation.select(study=None, strategy="average") if each.study]
+    assert len(performances) == 23 and sum(each.n for each in performances if each.small) == 400
 
 
 def test_missing_values_are_imputed_or_counted(tmp_path):
@@ -230,7 +228,6 @@ def test_too_few_events_for_the_parameters_is_a_warning(tmp_path):
     ("code", "change", "choices"),
     [
         ("one-study", lambda p: p.assign(study="A"), {}),
-        ("only-small-studies", lambda p: p.assign(study=p.index // 10), {}),
         ("unsuitable-form", None, {"predictors": [Predictor(name="x", form="log")]}),
         ("unsuitable-form", None, {"predictors": [Predictor(name="x", form="categorical")]}),
         ("reserved-predictor", None, {"predictors": ["x", "DAYS"], "over_time": True}),

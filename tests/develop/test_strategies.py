@@ -120,13 +120,14 @@ def test_subgroups_are_measured_with_each_cycles_own_model_and_pooled(over_time,
     assert results.pooling.find(east.key).find("c").k == 5
 
 
-def test_no_strategy_is_ranked_where_small_studies_hold_most_patients(tmp_path):
+def test_strategies_are_judged_in_every_study_where_small_studies_hold_most_patients(tmp_path):
     patients = simulate([-1.0] * 5 + [-1.5, -0.5] * 20, [150] * 5 + [20] * 40)
     results = run(plan_for(patients, tmp_path, options={"resamples": 50}), Progress())
     assert len(results.pooling.analyses) == 4
     for pooled in results.pooling.analyses:
-        assert "Small studies hold 52%" in pooled.p_good.reason
-        assert pooled.find("citl").approach == "random intercept"
+        assert pooled.source.is_one_stage and 0 <= pooled.p_good.value <= 1
+    average = next(pooled for pooled in results.pooling.analyses if pooled.key.strategy == "average").find("citl")
+    assert average.k == 45 and average.tau_interval[0] < 0.47 < average.tau_interval[1]
 
 
 def test_the_nearest_study_adds_local_variance_only_when_found_by_event_rate(tmp_path):

@@ -53,7 +53,7 @@ def test_values(text, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["gone > 1", "gone * 0", "gone^0", "1^gone", "MAX(gone, x)", "AND(zero, gone)", "NOT(gone)", "IF(gone, 1, 2)"],
+    ["gone > 1", "gone * 2", "gone^0", "1^gone", "MAX(gone, x)", "OR(zero, gone)", "NOT(gone)", "IF(gone, 1, 2)"],
 )
 def test_missing_in_gives_missing_out(text):
     outcome = parse(text).outcome(ONE)
@@ -183,3 +183,8 @@ def test_the_royston_parmar_basis_is_linear_outside_its_knots_and_has_its_deriva
     assert slopes == pytest.approx(steps, abs=1e-5)
     assert np.ptp(slopes[x >= 5], axis=0) == pytest.approx(0, abs=1e-10)
     assert not slopes[x <= 0, 1:].any()
+
+
+@pytest.mark.parametrize(("text", "value"), [("gone * zero", 0), ("AND(zero, gone)", 0), ("OR(gone, zero = 0)", 1)])
+def test_a_missing_value_that_cannot_change_the_answer_is_not_needed(text, value):
+    assert parse(text).outcome(ONE).values[0] == value

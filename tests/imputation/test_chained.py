@@ -197,7 +197,9 @@ def test_awkward_little_cohorts_are_completed(seed):
     for name, before in variables.items():
         collected = np.isin(study, study[~is_missing(before)])
         assert (is_missing(completed[1][name]) == ~collected).all()
-    for record in describe_imputed(variables, completed, list(variables)):
+    for record in describe_imputed(
+        variables, completed, {name: is_missing(values) for name, values in variables.items()}
+    ):
         assert sum(record.imputed_shares) == pytest.approx(1)
 
 
@@ -218,7 +220,7 @@ def test_diagnostics_count_what_was_filled_and_hold_no_extreme_value():
         {**before, "urea": np.nan_to_num(before["urea"], nan=value), "sex": categories(["f"] * 100 + ["m"] * 303)}
         for value in (3, 5)
     ]
-    urea, sex = describe_imputed(before, completed, list(before))
+    urea, sex = describe_imputed(before, completed, {name: is_missing(values) for name, values in before.items()})
     assert (urea.observed, urea.imputed, urea.imputed_mean) == (401, 2, 4)
     assert max(urea.edges) < 13
     assert sum(urea.observed_shares) == pytest.approx(1)

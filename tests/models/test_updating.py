@@ -37,9 +37,9 @@ def assert_scores(model, variables, time_to_event, expected, tmp_path):
 def test_a_recalibrated_score_is_a_line_in_the_old_one(model, time_to_event, tmp_path):
     variables, horizon = random_patients(model, 50), horizon_for(model, time_to_event)
     old = predict(model, variables, horizon, time_to_event).score
-    once = recalibrated(model, -0.4, 0.1, horizon, time_to_event)
+    once = recalibrated(model, -0.4, [0.1], horizon, time_to_event)
     assert_scores(once, variables, time_to_event, -0.4 + 0.1 * old, tmp_path)
-    twice = recalibrated(once, 0.3, -1.2, horizon, time_to_event)
+    twice = recalibrated(once, 0.3, [-1.2], horizon, time_to_event)
     assert_scores(twice, variables, time_to_event, 0.3 - 1.2 * (-0.4 + 0.1 * old), tmp_path)
 
 
@@ -56,15 +56,15 @@ def test_a_refitted_score_is_the_design_times_its_coefficients(model, time_to_ev
 
 
 def test_an_update_keeps_the_form_that_a_reader_knows():
-    lines = equation_lines(recalibrated(published("genders2011"), 0.37, 0.5, None, False))
+    lines = equation_lines(recalibrated(published("genders2011"), 0.37, [0.5], None, False))
     assert lines[0].startswith('LP = −1.815 + 0.02 × age + 0.67 × (sex = "male")')
-    cox = recalibrated(published("mclernon2023"), np.log(2), 1, None, True)
+    cox = recalibrated(published("mclernon2023"), np.log(2), [1], None, True)
     assert equation_lines(cox)[1] == f"Risk by 5 years = 1 − exp(−{-2 * np.log(0.804):.6g} × exp(LP))"
 
 
 def test_an_update_holds_only_at_the_horizon_that_it_was_fitted_at():
     for name in ("Invented Cox model", "Invented cause-specific model"):
-        one_year = recalibrated(FORMS[name], 0.2, 0.9, Duration(value=1, unit="years"), True)
+        one_year = recalibrated(FORMS[name], 0.2, [0.9], Duration(value=1, unit="years"), True)
         with pytest.raises(InputError, match="horizon"):
             predict(one_year, random_patients(one_year, 1), FORMS[name].horizon, True)
 
@@ -95,8 +95,8 @@ def test_libreoffice_recalculates_each_calculator_to_the_same_risk(tmp_path):
         -(a^2) / ROUND(b / 3 + 1, 1) - (-2)^2 | 0.01
         IF(ISBLANK(a), 1, LOG(a, 2) + LOG10(b)) + INT(a / 2) + ABS(SUM(a, -b)) | -0.1
     """)
-    updated = [recalibrated(FORMS[name], -3, 0.1, None, False) for name in ("MAGGIC", "TIMI risk index")]
-    updated += [recalibrated(FORMS["Stepped causes"], 0.2, 0.8, None, True)]
+    updated = [recalibrated(FORMS[name], -3, [0.1], None, False) for name in ("MAGGIC", "TIMI risk index")]
+    updated += [recalibrated(FORMS["Stepped causes"], 0.2, [0.8], None, True)]
     updated += [refitted(published("timi_stemi"), -3, np.linspace(0.1, 0.8, 8), None, True)]
     cases = [(model, None) for model in (*FORMS.values(), functions, *updated)]
     cases += [(FORMS["Invented logistic model"], {name: bad}) for name, bad in (("age", None), ("diabetes", None))]

@@ -18,9 +18,12 @@ answers <- c(binary.c.se = sqrt(var(roc(d$status, score, quiet = TRUE))), binary
              binary.eavg = mean(gap), binary.e90 = quantile(gap, 0.9)[[1]], binary.refit = unname(coef(binary_refit)))
 groups <- d$pid %% 60
 mixed <- ave(d$status, groups) > 0 & ave(d$status, groups) < 1
+size <- ave(d$status, groups, FUN = length); larger <- mixed & size >= 10
+pairs <- which(outer(groups, groups, "==") & outer(d$status, d$status, ">") & size < 10, arr.ind = TRUE)
 adjusted_profile <- function(b) {
-  fit <- glm(d$status[mixed] ~ 0 + factor(groups[mixed]), offset = b * score[mixed], family = binomial(), epsilon = 1e-14)
-  logLik(fit) + sum(log(tapply(fitted(fit) * (1 - fitted(fit)), groups[mixed], sum))) / 2
+  fit <- glm(d$status[larger] ~ 0 + factor(groups[larger]), offset = b * score[larger], family = binomial(), epsilon = 1e-14)
+  logLik(fit) + sum(log(tapply(fitted(fit) * (1 - fitted(fit)), groups[larger], sum))) / 2 +
+    sum(2 / size[pairs[, 1]] * plogis(b * (score[pairs[, 1]] - score[pairs[, 2]]), log.p = TRUE))
 }
 answers <- c(answers, binary.adjusted = optimize(adjusted_profile, c(0, 1), maximum = TRUE, tol = 1e-9)$maximum,
              binary.conditional = coef(clogit(d$status ~ score + strata(groups)))[[1]],

@@ -62,7 +62,8 @@ def test_names_stay_text_in_html():
         (estimate(0.4, 0.3, 0.5), "overestimates risk about 2.5-fold"),
         (estimate(1.02, 0.93, 1.12), "about right"),
         (estimate(1.0, 0.67, 1.5), "is uncertain"),
-        (estimate(0.9, 0.8, 1.01), "by about a quarter as well as one that is right"),
+        (estimate(0.9, 0.8, 1.01), "about right"),
+        (estimate(0.88, 0.76, 1.01), "is uncertain"),
         (estimate(0.0), "cannot be judged"),
     ],
 )
@@ -74,10 +75,12 @@ def test_the_level_of_risk_in_words(oe, words):
     ("slope", "words"),
     [
         (estimate(0.6, 0.5, 0.7), "are too extreme"),
-        (estimate(1.07, 1.03, 1.11), "slightly too alike"),
+        (estimate(1.05, 1.0, 1.1), "about right"),
+        (estimate(1.15, 1.1, 1.2), "too alike"),
         (estimate(1.0, 0.9, 1.1), "about right"),
-        (estimate(1.0, 0.5, 1.5), "too wide to be sure"),
-        (estimate(-0.5, -0.8, -0.2), "did not go with"),
+        (estimate(1.0, 0.5, 1.5), "allows a spread that is too wide, about right or too narrow"),
+        (estimate(-0.5, -0.8, -0.2), "went with lower observed risks"),
+        (estimate(0.1, -0.2, 0.4), "did not clearly go with"),
     ],
 )
 def test_the_slope_in_words(slope, words):

@@ -104,5 +104,5 @@ def test_the_preset_changes_only_the_papers_choices():
     plan = plan.replace(options=plan.options.replace(seed=7))
     followed = follow_upshaw(plan)
     changed = {name for name, value in followed.options if value != getattr(plan.options, name)}
-    assert changed == {"update", "optimism_resamples", "intercept_update", "lost_to_follow_up"}
+    assert changed == {"update", "flexible", "optimism_resamples", "intercept_update", "lost_to_follow_up"}
     assert followed.replace(options=plan.options) == plan

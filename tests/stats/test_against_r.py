@@ -71,8 +71,11 @@ def test_stratified_slopes(r):
 
 
 def test_updates(r):
-    assert equation(regression(TERMS, observe(BINARY)).fit(ONES)) == r("binary.refit")
-    on_score, refit = regression(LP[:, None], observe(FOLLOWED)), regression(TERMS, observe(FOLLOWED)).fit(ONES)
+    assert equation(regression(TERMS, observe(BINARY), ONES[:, 0]).fit(ONES)) == r("binary.refit")
+    on_score, refit = (
+        regression(LP[:, None], observe(FOLLOWED), ONES[:, 0]),
+        regression(TERMS, observe(FOLLOWED), ONES[:, 0]).fit(ONES),
+    )
     shifted = on_score.fit_intercept(ONES)
     assert shifted.intercepts.item() == r("cox.intercept")
     assert on_score.fit(ONES).intercepts.item() == r("cox.intercept_slope")
@@ -91,4 +94,6 @@ def test_competing_risks(r):
     outcome = Outcome.followed(status, GBSG["rfstime"] + GBSG["pid"] / 1e4, HORIZON)
     for measure, value in measured(LP, outcome, ["slope", "observed", "auc_t", "brier"]).items():
         assert value == r(f"competing.{measure}")
-    assert regression(LP[:, None], observe(outcome)).fit(ONES).intercepts.item() == r("competing.intercept_slope")
+    assert regression(LP[:, None], observe(outcome), ONES[:, 0]).fit(ONES).intercepts.item() == r(
+        "competing.intercept_slope"
+    )

@@ -116,7 +116,8 @@ CASES = {
 def test_a_column_of_counts_equals_the_resampled_rows(case, stratified):
     score, outcome = CASES[case]()
     n, line, request = len(score), Line.of(0.3, 0.8), Request(Options(thresholds=(0.25,)))
-    strata = np.arange(n) % 4 if stratified else None
+    # No stratum's size is so near a change of method that a resample would cross it.
+    strata = np.arange(n) % 3 if stratified else None
     baseline = HeldBaseline(np.log(outcome.days / 10), score) if outcome.time_to_event else None
     names, thresholds = (
         request.names(outcome.time_to_event, held_baseline=bool(baseline)),

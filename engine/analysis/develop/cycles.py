@@ -1,7 +1,7 @@
 """Leaving out each study, or group of studies, in turn: develop on the rest, and validate in each study left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -50,6 +50,8 @@ class Cycles:
         level, rows = self.request.options.level, group.rows
         others = np.delete(np.arange(len(self.patients)), rows)
         development, studies = self.patients[others], list(within(self.patients.studies, others))
+        # Who is likelier to be lost was learnt from every study.
+        development = replace(development, outcome=replace(development.outcome, loss_ratio=None))
         try:
             fitted = fit_model(
                 development, studies, self.completion.of(others, progress), self.options, level, progress

@@ -67,8 +67,10 @@ def slope_words(slope: Estimate, ci: str) -> str:
     if _is_right(slope):
         return f"The spread of its risks is about right ({figures})."
     if _is_wrong(slope):
-        if slope.value <= 0 or covers(slope, 0):
+        if covers(slope, 0):
             return f"Higher predicted risks did not clearly go with higher observed risks ({figures})."
+        if slope.value < 0:
+            return f"Higher predicted risks went with lower observed risks ({figures})."
         fault, how = ("too extreme", "exaggerates") if slope.value < 1 else ("too alike", "understates")
         return f"Its risks are {fault}: it {how} the gap between low-risk and high-risk patients ({figures})."
     sentence = f"Whether the spread of its risks is right is uncertain ({figures})"

@@ -11,6 +11,7 @@ estimate and variance.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial import polynomial
 
 from ...core.arrays import Floats
 from ...core.progress import checkpoint
@@ -28,18 +29,25 @@ class Tabulated:
     """One smooth function for each study, from its values on a grid. It is constant beyond the grid."""
 
     def __init__(self, grid: Floats, table: Floats) -> None:
-        """`table` has studies down and the grid across. A monotone row gives a monotone function."""
-        from scipy.interpolate import PchipInterpolator
-
-        self.grid, self.table = grid, table
-        self._curve = PchipInterpolator(grid, table, axis=1)
+        """`table` has studies down and the even grid across. A monotone row gives a monotone function."""
+        self.grid, self.table, step = grid, table, grid[1] - grid[0]
+        # Cubic pieces, with the harmonic mean of two secants as the slope where they meet (Fritsch and Butland 1984).
+        secants = np.diff(table) / step
+        before, after = np.hstack([secants[:, :1], secants]), np.hstack([secants, secants[:, -1:]])
+        slopes = np.nan_to_num(ratio(2 * np.maximum(before * after, 0), before + after))
+        left, bend = slopes[:, :-1], slopes[:, :-1] + slopes[:, 1:] - 2 * secants
+        cubics = np.array([table[:, :-1], left, (secants - left - bend) / step, bend / step**2])
+        integrals = polynomial.polyint(cubics)
+        areas = polynomial.polyval(step, integrals)
+        integrals[0] = areas.cumsum(axis=1) - areas
+        self._pieces = {-1: integrals, 0: cubics, 1: polynomial.polyder(cubics)}
 
     def __call__(self, at: Floats, derivative: int = 0) -> Floats:
         """`at` has a row for each study. A `derivative` of -1 is the integral."""
         inside = np.clip(at, self.grid[0], self.grid[-1])
         piece = np.minimum(self.grid.searchsorted(inside, "right") - 1, len(self.grid) - 2)
-        coefficients = self._curve.derivative(derivative).c[:, piece, np.arange(len(at))[:, None]]
-        values = np.asarray(np.polyval(coefficients, inside - self.grid[piece]))
+        coefficients = self._pieces[derivative][:, np.arange(len(at))[:, None], piece]
+        values = np.asarray(polynomial.polyval(inside - self.grid[piece], coefficients, tensor=False))
         return values + self(inside) * (at - inside) if derivative < 0 else values
 
 
