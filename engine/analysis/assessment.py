@@ -7,6 +7,7 @@ import numpy as np
 from ..core.arrays import Categories, Floats
 from ..core.progress import Progress
 from ..stats.curves import Curves
+from ..stats.disclosure import FEWEST_REPORTED
 from ..stats.tracing import merge, merge_smooth
 from .evidence import Evidence, gather_evidence
 from .intervals import infer
@@ -101,6 +102,9 @@ def _covariates(patients: Patients, unit: Unit, scores: Sequence[Floats], readin
         covariates["Mean linear predictor"] = float(np.mean([values.mean() for values in predictors]))
         covariates["SD of linear predictor"] = float(np.mean([values.std(ddof=1) for values in predictors]))
     for name, values in patients.variables.items():
-        if not isinstance(values, Categories) and len(known := values[rows][np.isfinite(values[rows])]):
+        if (
+            not isinstance(values, Categories)
+            and len(known := values[rows][np.isfinite(values[rows])]) >= FEWEST_REPORTED
+        ):
             covariates[f"Mean {name}"] = float(known.mean())
     return {name: value for name, value in covariates.items() if value is not None and np.isfinite(value)}

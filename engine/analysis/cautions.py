@@ -11,9 +11,10 @@ from ..core.findings import Finding, Severity
 from ..core.words import counted, listed
 from ..models.links import link_for, risk_from
 from ..stats.censoring import WeightedFollowUp, observe
+from ..stats.disclosure import FEWEST_REPORTED
 from ..stats.follow_up import SPARSELY_FOLLOWED, FollowUp
 from ..stats.outcome import Outcome
-from .patients import FEWEST_REPORTED, Patients, rows_by_study
+from .patients import Patients, rows_by_study
 from .results import Censoring, Flow
 from .selection import Scored
 
@@ -64,7 +65,7 @@ def cautions(scored: Scored, dataset: str) -> Iterator[Finding]:
         )
         yield finding("censoring-weights", "note", message)
     for name, values in scored.patients.subgroups.items():
-        if unknown := int(is_missing(values).sum()):
+        if (unknown := int(is_missing(values).sum())) >= FEWEST_REPORTED:
             message = (
                 f"The subgroups of {name} leave out {counted(unknown, 'patient')} with no value of it. They are "
                 "biased if it is more often missing in those with the event, or in those without."

@@ -6,14 +6,12 @@ import numpy as np
 
 from ..core.arrays import Categories, Floats, Ints, Values, Variables, is_missing
 from ..core.estimate import Estimate, NotEstimable, Result
+from ..stats.disclosure import FEWEST_DESCRIBED_IN_FULL, FEWEST_REPORTED
 from ..stats.follow_up import median_follow_up
 from ..stats.scales import critical_value
 from ..stats.sums import quantiles
 from .patients import reported_studies
 from .results import Characteristic
-
-# With fewer values than this, a mean or quartile comes too close to being one patient's.
-_FEWEST_TO_DESCRIBE = 5
 
 
 def characteristics(variables: Variables, study: Categories, units: Mapping[str, str]) -> tuple[Characteristic, ...]:
@@ -27,18 +25,23 @@ def _described(name: str, unit: str, values: Values, sets: Mapping[str, Ints]) -
     missing = is_missing(values)
     if not isinstance(values, Categories) and ((values == 0) | (values == 1) | missing).all():
         values = Categories(np.where(missing, -1, values).astype(int), ("No", "Yes"))
+    sizes = {study: np.count_nonzero(~missing[rows]) for study, rows in sets.items()}
+    hidden = {study for study, size in sizes.items() if size < FEWEST_REPORTED}
+    # The whole, less the studies that are described, must leave none or enough.
+    if 0 < sum(sizes[study] for study in hidden) < FEWEST_REPORTED:
+        hidden.add(min((study for study in sizes if study and study not in hidden), key=sizes.__getitem__, default=""))
     for study, rows in sets.items():
         known = values[rows[~missing[rows]]]
         row = Characteristic(study=study, variable=name, unit=unit, n=len(rows), missing=len(rows) - len(known))
-        if len(known) < _FEWEST_TO_DESCRIBE:
+        if study in hidden:
             yield row
         elif isinstance(known, Categories):
             counts = np.bincount(known.codes, minlength=len(known.levels)).tolist()
             yield row.replace(counts=tuple(zip(known.levels, counts, strict=True)))
         else:
-            known = np.sort(known)
-            quartiles = quantiles(known, [0.25, 0.5, 0.75])
-            yield row.replace(mean=known.mean(), sd=known.std(ddof=1), quartiles=tuple(quartiles.tolist()))
+            known, in_full = np.sort(known), len(known) >= FEWEST_DESCRIBED_IN_FULL
+            quartiles = tuple(quantiles(known, [0.25, 0.5, 0.75]).tolist()) if in_full else None
+            yield row.replace(mean=known.mean(), sd=known.std(ddof=1), quartiles=quartiles)
 
 
 def follow_up_length(days: Floats, status: Ints, level: float) -> Result:

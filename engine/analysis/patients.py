@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
@@ -9,14 +10,13 @@ from ..core.arrays import Bools, Categories, Floats, Ints, Variables
 from ..core.lazy import lazy
 from ..core.words import listed
 from ..stats.censoring import observe
+from ..stats.disclosure import FEWEST_REPORTED, joined_runs
 from ..stats.outcome import Outcome
 from ..stats.sums import dense_rank, rows_by_group
 
 # A study is small when it would expect fewer events, or fewer non-events, than this, and has under twice as many.
 FEWEST_EXPECTED = 10
 FEWEST_EVENTS_PER_PARAMETER = 10
-# The results of fewer patients would give away their own values.
-FEWEST_REPORTED = 5
 RISK_BANDS = "Predicted risk"
 
 
@@ -151,7 +151,8 @@ def units_of(patients: Patients) -> list[Unit]:
     units = [Unit(np.arange(len(patients)), pooled=not patients.studies), *patients.studies]
     studies = {unit.study: unit.rows for unit in patients.studies}
     groupings: dict[str, Sequence[Categories]] = {name: [values] for name, values in patients.subgroups.items()}
-    for name, by_imputation in (groupings | ({RISK_BANDS: patients.bands} if patients.bands else {})).items():
+    for name, given in (groupings | ({RISK_BANDS: patients.bands} if patients.bands else {})).items():
+        by_imputation = _reported_levels(given)
         joined = _joined(studies, by_imputation[0].codes.astype(np.intp) + 1)
         for code, level in enumerate(by_imputation[0].levels):
             if (inside := np.array([values.codes == code for values in by_imputation])).any():
@@ -160,6 +161,20 @@ def units_of(patients: Patients) -> list[Unit]:
                 units.append(Unit(rows, subgroup=subgroup, pooled=not studies, members=members))
                 units += _studies_among(patients, inside, joined, subgroup)
     return units
+
+
+def _reported_levels(by_imputation: Sequence[Categories]) -> Sequence[Categories]:
+    """A tiny level joins its neighbour. So do a few patients with no level, whom subtraction would otherwise show."""
+    names = (*by_imputation[0].levels, "not known")
+    counts = np.bincount(by_imputation[0].codes.astype(np.intp) % len(names), minlength=len(names))
+    if not ((counts > 0) & (counts < FEWEST_REPORTED)).any():
+        return by_imputation
+    # The last place is that of a missing value's code, -1.
+    runs = np.append(joined_runs(counts[:-1]), -1) if counts[-1] >= FEWEST_REPORTED else joined_runs(counts)
+    runs[-1] = runs[-1] if counts[-1] else -1
+    shown = (counts > 0) | (len(by_imputation) > 1)
+    levels = tuple(listed(compress(names, shown & (runs == run)), "or") for run in range(runs.max() + 1))
+    return [Categories(runs[values.codes], levels) for values in by_imputation]
 
 
 def _studies_among(patients: Patients, inside: Bools, studies: Mapping[str, Ints], subgroup: str) -> Iterator[Unit]:

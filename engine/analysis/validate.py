@@ -10,6 +10,7 @@ from ..imputation.diagnostics import describe_imputed
 from ..matching.cohort import Cohort
 from ..models.predict import fixed_baseline
 from ..stats.cells import HeldBaseline
+from ..stats.disclosure import FEWEST_REPORTED
 from .assessment import assess
 from .cautions import cautions, censoring_of
 from .characteristics import characteristics, follow_up_length
@@ -50,7 +51,7 @@ def validate(scored: Scored, cohort: Cohort, plan: Plan, progress: Progress) -> 
         performances[0] = performances[0].replace(curve_check=check_curve(patients, original, options.seed))
     performances += _corrected(performances, updated, options.optimism_resamples)
     performances.sort(key=lambda performance: VARIANTS.index(performance.key.variant or "original"))
-    if imputed and scored.complete.any():
+    if imputed and min(scored.complete.sum(), (~scored.complete).sum()) >= FEWEST_REPORTED:
         performances += _complete_cases(scored, original, request, stages("complete", "Repeating on complete cases"))
     compared = None
     if plan.strategies.compare:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ..analysis.performance import BY_CONSTRUCTION, Key, Measured, Performance
-from ..analysis.withholding import WITHHELD
 from ..core.estimate import Estimate, Result
 from ..core.measures import describe
 from .document import Absent, Cell, Label, Number, Table
@@ -54,7 +53,7 @@ def performance_cell(performance: Performance | None, measure: str, threshold: f
 
 
 def events_cell(events: int | None) -> Cell:
-    return Absent(WITHHELD.reason) if events is None else events
+    return Absent("Withheld, as there are too few patients.") if events is None else events
 
 
 def p_value_cell(p_value: float) -> Cell:

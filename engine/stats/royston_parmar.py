@@ -7,6 +7,7 @@ from scipy.special import xlogy
 
 from ..core.arrays import Bools, Floats, Ints
 from ..core.splines import royston_parmar_basis
+from .disclosure import blurred_extremes
 from .newton import Likelihood, maximise
 from .study_terms import StudyFit
 from .sums import dense_rank, ratio, sum_by_group, summing
@@ -21,10 +22,16 @@ class TimeSpline:
 
     @classmethod
     def through(cls, log_event_times: Floats, count: int, horizon: float) -> "TimeSpline":
-        """Knots at evenly spaced centiles, the extremes included. Tied times can leave fewer than `count`."""
+        """Knots at evenly spaced centiles. Tied times can leave fewer than `count`.
+
+        The outer knots are the means of the five first and the five last times, as the extremes are two patients' own.
+        """
         distinct = len(np.unique(log_event_times))
-        knots = np.unique(np.quantile(log_event_times, np.linspace(0, 1, min(count, distinct))))
-        return cls(knots, float(np.log(horizon)))
+        inner = np.quantile(log_event_times, np.linspace(0, 1, min(count, distinct))[1:-1])
+        first, last = np.round(blurred_extremes(log_event_times), 12)
+        inner = np.unique(inner[(inner > first + 1e-9) & (inner < last - 1e-9)])
+        # A Weibull baseline needs no knots, but for its scale.
+        return cls(np.array([first, *inner, last if last > first else first + 1]), float(np.log(horizon)))
 
     @property
     def at_horizon(self) -> Floats:

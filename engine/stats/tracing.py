@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
 from ..core.arrays import Floats
 from ..core.estimate import Estimate, NotEstimable, Result
+from ..core.words import listed
 from .cells import Cells, Line
 from .curves import Curves, DecisionCurve, Histogram, IncidenceCurve, RiskGroup, RocCurve, Series, SmoothCurve
+from .disclosure import FEWEST_REPORTED, joined_runs, levelled
 from .follow_up import Band
 from .links import LOGIT, Link
 from .measures import Measures
@@ -37,11 +39,24 @@ class Grouping:
 
         noun = "Risk" if link else "Score"
         changes = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1
-        if len(changes) < count:
+        sizes = np.diff([0, *changes[:count], len(ordered)])
+        if len(changes) < count and (sizes.min() >= FEWEST_REPORTED or not len(changes)):
             return cls(tuple(f"{noun} {shown(value)}" for value in ordered[np.append(0, changes)]), ordered[changes])
-        cuts = np.minimum(changes.searchsorted(np.arange(1, count) * len(ordered) / count), len(changes) - 1)
-        starts = ordered[changes[np.unique(cuts)]]
-        return cls(band_labels(noun, [shown(start) for start in starts]), starts)
+        if len(changes) >= count:
+            count = min(count, len(ordered) // FEWEST_REPORTED)
+            cuts = np.minimum(changes.searchsorted(np.arange(1, count) * len(ordered) / count), len(changes) - 1)
+            changes = changes[np.unique(cuts)]
+        starts = ordered[changes[np.diff(joined_runs(np.diff([0, *changes, len(ordered)]))) > 0]]
+        return cls(band_labels(noun, [shown(start) for start in starts]) if len(starts) else ("All",), starts)
+
+    def reported(self, ordered: Floats) -> "Grouping":
+        """With each tiny group joined to its neighbour."""
+        counts = np.diff([0, *ordered.searchsorted(self.starts - 1e-9), len(ordered)])
+        if not ((counts > 0) & (counts < FEWEST_REPORTED)).any():
+            return self
+        runs = joined_runs(counts)
+        labels = tuple(listed(compress(self.labels, runs == run), "or") for run in range(runs[-1] + 1))
+        return Grouping(labels, self.starts[np.diff(runs) > 0])
 
 
 def band_labels(noun: str, starts: Sequence[str]) -> tuple[str, ...]:
@@ -73,7 +88,8 @@ class Grid:
             )
         if named:
             labels = tuple(sorted(named, key=named.__getitem__))
-            groupings["named"] = Grouping(labels, link.predictor(np.array([named[label] for label in labels[1:]])))
+            starts = link.predictor(np.array([named[label] for label in labels[1:]]))
+            groupings["named"] = Grouping(labels, starts).reported(ordered)
         reach = _round_up(max(high, 2.5 * np.nan_to_num(rate)))
         risks = np.linspace(max(low, 1e-9), min(high, 1 - 1e-9), 100)
         return cls(link, risks, np.linspace(0, _round_up(top), _BINS + 1), np.arange(1, 100) * reach / 100, groupings)
@@ -207,7 +223,9 @@ def merge(traces: Sequence[Trace], grid: Grid, level: float) -> Curves:
         by_imputation = [t.groups[name] for t in traces]
         groups[name] = _merge_groups(by_imputation, grouping, grid.link is not None, level)
         incidence += _merge_incidence(by_imputation, groups[name], traces[0].horizon)
-    with_event, without_event, censored = map(_series, average(np.array([t.histogram for t in traces])))
+    with_event, without_event, censored = (
+        _series(levelled(bars)) for bars in average(np.array([t.histogram for t in traces]))
+    )
     sensitivity = average(np.array([t.sensitivity for t in traces]))
     roc = RocCurve(false_positive_rate=(0, *_series(_FALSE_POSITIVE_RATES)), sensitivity=(0, *_series(sensitivity)))
     benefit, treat_all = average(np.array([t.decisions for t in traces]))

@@ -23,7 +23,7 @@ def gbsg():
 
 def fit_by_grade(gbsg):
     log_time, event = np.log(gbsg.time.to_numpy(float)), gbsg.event.to_numpy(bool)
-    spline = TimeSpline.through(log_time[event], 4, HORIZON)
+    spline = TimeSpline(np.quantile(log_time[event], np.linspace(0, 1, 4)), np.log(HORIZON))
     study = gbsg.grade.to_numpy() - 1
     return spline, fit_royston_parmar(gbsg[TERMS].to_numpy(float), log_time, event, study, study, spline)
 

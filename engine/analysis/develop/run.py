@@ -11,6 +11,7 @@ from ...data.store import TableStore
 from ...imputation.diagnostics import describe_imputed
 from ...matching.check import NO_MODEL, check_matching
 from ...matching.record import MatchRecord
+from ...stats.disclosure import FEWEST_REPORTED
 from ..cautions import censoring_of, study_cautions
 from ..characteristics import characteristics, follow_up_length
 from ..patients import rows_by_study
@@ -102,7 +103,7 @@ def _complete_cases(cycles: Cycles, sample: Sample, progress: Progress) -> tuple
     variables = sample.patients.variables
     rows = np.flatnonzero(~np.any([is_missing(values) for values in variables.values()], axis=0))
     patients = replace(cycles.patients, subgroups={})[rows]
-    if not len(rows) or not patients.studies:
+    if min(len(rows), len(cycles.patients) - len(rows)) < FEWEST_REPORTED or not patients.studies:
         return ()
     again = replace(
         cycles,
