@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ..analysis.plan import MOST_IMPUTATIONS, MOST_RESAMPLES, Options
 from ..core.duration import DAYS_IN, Duration, time_unit
 from ..core.findings import refusal
+from ..core.words import folded
 from ..data.encodings import ENCODING
 from ..data.spec import Combination, TableSpec, Visit
 from ..matching.from_options import sources_from_options
@@ -45,6 +46,7 @@ def add_patient_arguments(parser: argparse.ArgumentParser) -> None:
     add("--study", default="", metavar="COLUMN", help="names each patient's study or centre")
     add("--missing", choices=("impute", "complete"), help="impute missing predictors (default), or leave patients out")
     add("--imputations", type=int, metavar="N", help="how many (20)")
+    add("--auxiliary", metavar="LIST", help="further columns that help to impute, as in weight,diabetes")
     reading = parser.add_argument_group("reading the files")
     add = reading.add_argument
     add("--sheet", default="", metavar="NAME", help="the sheet to read from each workbook")
@@ -117,11 +119,23 @@ def options_from(arguments: argparse.Namespace, defaults: Options | None = None)
     given: dict[str, Any] = {field: getattr(arguments, option, None) for field, (option, _) in _OPTIONS.items()}
     if getattr(arguments, "horizon", None):
         given["horizon"] = Duration.parse(arguments.horizon)
+    if auxiliary := names(getattr(arguments, "auxiliary", None)):
+        _check_auxiliary(auxiliary, arguments)
+        given["auxiliary"] = tuple({folded(name): name for name in auxiliary}.values())
     try:
         return (defaults or Options()).replace(**{field: value for field, value in given.items() if value is not None})
     except ValidationError as error:
         option, values = _OPTIONS[str(error.errors()[0]["loc"][0])]
         raise refusal("bad-arguments", f"--{option} takes {values}.") from error
+
+
+def _check_auxiliary(columns: Sequence[str], arguments: argparse.Namespace) -> None:
+    if arguments.missing == "complete":
+        raise refusal("bad-arguments", "--auxiliary helps to impute, so it cannot go with --missing complete.")
+    held = {folded(name) for name in (arguments.outcome, arguments.time, arguments.study)}
+    if twice := next((name for name in columns if folded(name) in held), None):
+        message = f'Leave "{twice}" out of --auxiliary: the imputation always uses the outcome, its time and the study.'
+        raise refusal("bad-arguments", message)
 
 
 def answers_from(arguments: argparse.Namespace) -> dict[str, str]:

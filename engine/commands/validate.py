@@ -2,6 +2,7 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..analysis.plan import Plan
@@ -9,7 +10,9 @@ from ..analysis.review.preset import UPSHAW_CHOICES, follow_upshaw
 from ..core.findings import raise_if_blocked, refusal
 from ..core.measures import MEASURES, RATE_THRESHOLDS, THRESHOLD_MEASURES
 from ..core.progress import Progress
+from ..core.words import folded
 from ..data.numbers import parse_number
+from ..matching.normal import normal_value_problem
 from ..matching.spec import Subgrouping
 from ..models.model import Model, risk_column_model
 from ..models.sheet import open_models
@@ -27,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--measures", metavar="LIST", help="as in c,slope,oe; by default, all")
     add("--thresholds", metavar="LIST", help="risks at which to act, as in 0.1,0.2")
     add("--subgroup", action="append", default=[], metavar="NAME[:CUTS]", help="as in sex, or age:65,75")
+    add("--normal", action="append", default=[], metavar="NAME=VALUE", help="what a blank counts as; may be repeated")
     add("--preset", choices=("upshaw",), help=UPSHAW_CHOICES.replace("%", "%%"))
     add_strategy_arguments(parser)
     add_pooling_arguments(parser)
@@ -45,6 +49,7 @@ def build_plan(arguments: argparse.Namespace, progress: Progress) -> Plan:
         measures=_measures(arguments.measures),
         thresholds=_thresholds(arguments.thresholds),
         subgroups=tuple(map(_subgrouping, arguments.subgroup)),
+        normal_values=_normal_values(arguments.normal, models),
     )
     return plan.replace(options=options, pooling=pooling_from(arguments))
 
@@ -83,6 +88,15 @@ def _thresholds(text: str | None) -> tuple[float, ...]:
     if not all(0 < threshold < 1 for threshold in thresholds):
         raise refusal("bad-arguments", "--thresholds takes risks between 0 and 1, such as 0.2 for 20%.")
     return thresholds
+
+
+def _normal_values(texts: Sequence[str], models: Sequence[Model]) -> dict[str, str]:
+    pairs = [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in texts)]
+    if not all(name and value for name, value in pairs) or len({folded(name) for name, _ in pairs}) < len(pairs):
+        raise refusal("bad-arguments", "--normal takes NAME=VALUE, as in lactate=1, once for each variable.")
+    if problem := normal_value_problem(models, dict(pairs)):
+        raise refusal("bad-normal-value", problem, option="--normal")
+    return dict(pairs)
 
 
 def _subgrouping(text: str) -> Subgrouping:

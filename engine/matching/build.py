@@ -18,7 +18,7 @@ from .merging import Derivation, Merger, deriving
 from .needs import Need
 from .outcome import UNKNOWN
 from .outcome_choice import outcome_called
-from .spec import Source, Subgrouping
+from .spec import Source, Subgrouping, VariableMatch
 from .stacked import imputations_in, split_copies
 from .steps import Band, Reading, band_names
 from .variable import all_missing
@@ -45,13 +45,15 @@ def build_cohort(
     `predictors` are taken as they are, with no model, and stand in `needs` under the name "". So are `auxiliary`
     columns, which only inform the imputation, under `AUXILIARY`.
     """
-    data = DataSet(sources, tables, answers, developing=bool(predictors))
     name = outcome_called(sources, outcome) or outcome
     needs = {model.name: needs_of(model, sources) for model in models}
     if predictors:
         needs[""] = tuple(Need(predictor) for predictor in predictors)
     used = {folded(need.name) for own in needs.values() for need in own}
     needs[AUXILIARY] = tuple(Need(column) for column in auxiliary if folded(column) not in used)
+    for need in needs[AUXILIARY]:
+        sources = _absent_where_lacking(need.name, sources, tables)
+    data = DataSet(sources, tables, answers, developing=bool(predictors))
     distinct = list(dict.fromkeys(need for own in needs.values() for need in own))
     findings = list(dict.fromkeys(_shared_findings(data, name)))
     by_name = {model.name: model for model in models}
@@ -103,6 +105,18 @@ def build_cohort(
         within=next((each.within for each in outcomes if each.within), None),
         stacked=tuple({name: _kept(values, known) for name, values in each.items()} for each in stacked),
     )
+
+
+def _absent_where_lacking(column: str, sources: Sequence[Source], tables: Sequence[Table]) -> list[Source]:
+    """An auxiliary column is of use even if only some of the files have it."""
+    if not any(table.find(column) for table in tables):
+        message = f"{sources[0].dataset} has no column called {quoted(column)} to help with the imputation."
+        raise refusal("no-auxiliary", message, subject=column, option="--auxiliary")
+    absent = VariableMatch(name=column, how="absent")
+    return [
+        source if table.find(column) else source.replace(matching=source.matching.with_variable(absent))
+        for source, table in zip(sources, tables, strict=True)
+    ]
 
 
 def _shared_findings(data: DataSet, outcome: str) -> Iterator[Finding]:

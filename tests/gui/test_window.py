@@ -245,10 +245,14 @@ def test_every_option_can_be_set_on_the_analysis_page(opened, settle):
     opened.go_to("analysis")
     settle()
     click(opened, "More options")
+    settle()
     field(opened, "Variable for subgroups").setCurrentText("meno")
-    for name in ("Also recalibrate", "All that apply", "Add subgroups"):
+    field(opened, "Column that helps to impute").setCurrentText("er")
+    field(opened, "Variable whose blanks are normal").setCurrentIndex(1)
+    for name in ("Also recalibrate", "All that apply", "Add subgroups", "Add column", "Add normal value"):
         click(opened, name)
     settle()
+    click(opened, "Also try a curve")
     type_into(field(opened, "Time horizon").number, "3")
     numbers = ("Bootstrap resamples", "Imputations", "Resamples for optimism", "Random seed")
     for name in ("Risk thresholds", "Subgroups by predicted risk", *numbers):

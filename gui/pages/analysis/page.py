@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 
 from engine.analysis.plan import MOST_IMPUTATIONS, MOST_RESAMPLES, Options, Plan
 from engine.analysis.review.preset import UPSHAW_CHOICES, follow_upshaw
+from engine.matching.normal import normal_value_problem
+from gui.pages.analysis.blanks import BlanksPanel
 from gui.pages.analysis.measures import MeasuresEdit
 from gui.pages.analysis.subgroups import SubgroupsPanel
 from gui.pages.develop.strategies import StrategyPanel
@@ -64,7 +66,8 @@ class AnalysisPage(Page):
         self._wrappers = [holding(column(panel)) for panel in (self._strategies, self._pooling)]
         self._preset = Button("Follow Upshaw et al. (2021)", self._follow_upshaw, tip=UPSHAW_CHOICES)
         presets = row(self._preset, Button("Restore the defaults", self._restore), STRETCH)
-        self.more = Disclosure(Card("", self._further_form(), presets))
+        self._blanks = BlanksPanel(session, tasks)
+        self.more = Disclosure(Card("", self._further_form(), presets), self._blanks)
         cards = column(self._basics, self._subgroups, *self._wrappers, self.more, STRETCH, gap=GAP + TIGHT)
         self.body.addWidget(scrolling(cards))
         self._subgroups.blocker_changed.connect(self.blocker_changed)
@@ -81,6 +84,7 @@ class AnalysisPage(Page):
             form.show_row(editor, applies(plan))
         self._basics.setVisible(_has_patients(plan))
         self._subgroups.setVisible(_has_patients(plan))
+        self._blanks.setVisible(_has_patients(plan))
         self._preset.setVisible(_validates(plan))
         studies = plan.job == "develop" or (_validates(plan) and _has_studies(plan))
         several = len({source.dataset for source in plan.sources}) > 2
@@ -95,6 +99,8 @@ class AnalysisPage(Page):
             return "Open your patients’ data first, under Data."
         if _validates(plan) and not plan.models:
             return "Add a model first, under Models."
+        if _validates(plan) and (problem := normal_value_problem(plan.models, plan.options.normal_values)):
+            return f"{problem} It is under More options."
         typed = (field for field in self.findChildren(QLineEdit) if isinstance(field, ParsedEdit))
         return next((field.problem for field in typed if field.problem), "")
 
@@ -138,6 +144,8 @@ class AnalysisPage(Page):
         field("optimism_resamples", "Resamples for optimism", optimism, hint, _updates)
         intercepts = (("fitted", "Fit it to these patients"), ("rate_shift", "Shift it by the change in event rate"))
         field("intercept_update", "Updated intercept", ChoiceBox[str](intercepts), applies=_updates)
+        flexible = CheckBox("Also try a curve, for risks that are right on average but wrong at one end")
+        field("flexible", "Flexible recalibration", flexible, applies=_updates)
         lost = ChoiceBox[str]((("weight", "Weight the others to stand for them"), ("exclude", "Leave them out")))
         hint = "For a yes-or-no model on data with follow-up times."
         field("lost_to_follow_up", "Patients lost before the horizon", lost, hint, _validates)
