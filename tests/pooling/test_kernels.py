@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from engine.stats.meta.random_intercept import binary_random_intercept
 from scipy import stats
 
 from benchmarks.pooling_simulation import shortfall, simulate
@@ -11,6 +10,8 @@ from engine.stats.meta import bayes
 from engine.stats.meta.forecast import StudentForecast, outline
 from engine.stats.meta.likelihood import Problem
 from engine.stats.meta.reml import fit_reml
+from engine.stats.outcome import Outcome
+from engine.stats.study_effects import StudyScores, fit_concordance, fit_level, fit_slope
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -113,5 +114,8 @@ def test_chains_that_disagree_fail_the_convergence_check():
     assert not bayes.check_convergence(chain).passed
 
 
-def test_no_random_intercept_without_events():
-    assert binary_random_intercept(np.zeros(9), np.zeros(9), np.arange(9) // 3, 0.95) is None
+@pytest.mark.parametrize("fit", [fit_level, fit_slope, fit_concordance])
+@pytest.mark.parametrize("status", [0, 1])
+def test_no_one_stage_fit_where_everyone_had_the_same_outcome(fit, status):
+    study = np.arange(9) // 3
+    assert fit([StudyScores(Outcome.yes_or_no(np.full(9, status)), np.linspace(-2, 1, 9), study, study, 3)]) is None
