@@ -34,7 +34,7 @@ class Tabulated:
         # Cubic pieces, with the harmonic mean of two secants as the slope where they meet (Fritsch and Butland 1984).
         secants = np.diff(table) / step
         before, after = np.hstack([secants[:, :1], secants]), np.hstack([secants, secants[:, -1:]])
-        slopes = np.nan_to_num(ratio(2 * np.maximum(before * after, 0), before + after))
+        slopes = np.sign(before) * ratio(2 * np.maximum(before * after, 0), np.abs(before + after))
         left, bend = slopes[:, :-1], slopes[:, :-1] + slopes[:, 1:] - 2 * secants
         cubics = np.array([table[:, :-1], left, (secants - left - bend) / step, bend / step**2])
         integrals = polynomial.polyint(cubics)
