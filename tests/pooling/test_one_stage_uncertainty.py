@@ -5,6 +5,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import special
 
+from engine.stats.censoring import with_censoring
 from engine.stats.meta.one_stage import fit_one_stage
 from engine.stats.outcome import Outcome
 from engine.stats.study_effects import StudyScores, fit_concordance, fit_level, fit_slope
@@ -55,6 +56,26 @@ def test_a_large_study_s_working_values_are_its_own_estimates_and_variances():
         for working, value, se, tolerance in own:
             assert working.values[study] == pytest.approx(value, abs=0.1 * se)
             assert working.variances[study] ** 0.5 == pytest.approx(se, rel=tolerance)
+
+
+def test_under_censoring_a_large_study_s_working_variances_are_greenwood_s_and_cox_s():
+    """The scores explain next to none of the risk's variance, and the risks differ too much to be shrunk together."""
+    random, study = np.random.default_rng(3), np.repeat(np.arange(3), 2000)
+    score = random.normal(-0.7, 0.1, len(study))
+    death = random.exponential(np.exp(-score) * np.array([1, 3, 0.5])[study])
+    loss = random.exponential(np.array([0.5, 1, 4])[study])
+    days, event = np.minimum(np.minimum(death, loss), 1), death < np.minimum(loss, 1)
+    outcome = with_censoring(Outcome.followed(event, days, 1), study, np.zeros(len(study)))
+    parts = [StudyScores(outcome, score, study, study, 3)]
+    log_oe, slope = fit_level(parts).log_oe, fit_slope(parts)
+    for at in range(3):
+        own = study == at
+        curve, cox = sm.SurvfuncRight(days[own], event[own]), sm.PHReg(days[own], score[own, None], event[own]).fit()
+        assert log_oe.variances[at] ** 0.5 == pytest.approx(
+            curve.surv_prob_se[-1] / (1 - curve.surv_prob[-1]), rel=0.05
+        )
+        assert slope.variances[at] ** 0.5 == pytest.approx(cox.bse[0], rel=0.02)
+        assert slope.values[at] == pytest.approx(cox.params[0], abs=0.1 * cox.bse[0])
 
 
 @pytest.mark.parametrize("shared", [0, 0.05])
