@@ -6,9 +6,13 @@ from PySide6.QtTest import QTest
 from engine.analysis.plan import Plan
 from engine.analysis.pooling.options import PoolingOptions, SummarySource
 from engine.analysis.pooling.results import Study
+from engine.core.progress import Progress
 from engine.matching import edits
 from engine.matching.spec import OutcomeMatch, VariableMatch
 from engine.models.sheets.layout import Draft
+from engine.project.examples import example_file
+from engine.project.file import open_project
+from gui.pages.develop.page import PredictorsPage
 from gui.pages.models.editor import ModelEditor
 from gui.pages.pool.dialogs import RegressionDialog
 from gui.pages.pool.page import SummariesPage
@@ -70,4 +74,15 @@ def test_a_click_just_after_an_edit_meets_the_refreshed_page(window, settle, qtb
         QTest.mousePress(window.windowHandle(), Qt.MouseButton.LeftButton, pos=cell, delay=0)
         assert not window.page.preview.isVisible()
         QTest.mouseRelease(window.windowHandle(), Qt.MouseButton.LeftButton, pos=cell)
+    assert not raised
+
+
+def test_columns_that_arrive_after_their_file_was_removed_are_dropped(session, tasks, settle, qtbot):
+    session.begin(open_project(example_file("develop"), Progress()).project.plan)
+    page = PredictorsPage(session, tasks)
+    qtbot.addWidget(page)
+    page.show()
+    session.edit(sources=())
+    with qtbot.captureExceptions() as raised:
+        settle()
     assert not raised

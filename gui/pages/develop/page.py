@@ -193,6 +193,8 @@ class PredictorsPage(Page):
 
     def _show_columns(self, columns: _Columns) -> None:
         sources, self._offers = self.session.plan.sources, columns.offers
+        if not sources:  # The last file was removed while it was being read.
+            return
         none = "Each file is a study" if len(sources) > 1 else "Choose a column"
         self._study.set_choices([("", none), *((each.name, each.name) for each in columns.patients.table.columns)])
         self._study.set_value(sources[0].study_column)
