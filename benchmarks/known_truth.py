@@ -34,6 +34,7 @@ CELLS = (
     Design("cox", "3 studies", "by study", "interaction", missing=True),
     *(Design("binary", studies, fault="varies") for studies in ("8 studies", "40 of 100", "4 large, 60 small")),
     Design("binary", "150 of 20", fault="varies"),
+    Design("binary", "40 of 100", missing=True, fault="varies"),
     Design("cox", "8 studies", "by study", fault="varies"),
     Design("cox", "4 large, 60 small", fault="varies"),
     *(Design(outcome, fault=fault) for outcome in ("binary", "cox") for fault in FAULTS),

@@ -83,8 +83,22 @@ def censoring_of(outcome: Outcome) -> Censoring | None:
 
 def study_cautions(patients: Patients, flow: Flow, horizon: Duration | None, dataset: str) -> Iterator[Finding]:
     """On follow-up, unknown outcomes and studies left out. They hold for a model that is developed too."""
-    messages = (*_follow_up(patients, horizon, dataset), *_left_out(patients, flow, dataset))
+    messages = (*_follow_up(patients, horizon, dataset), *_left_out(patients, flow, dataset), *_joined(patients))
     return (Finding(code=code, severity="warning", message=message) for code, message in messages)
+
+
+def _joined(patients: Patients) -> Iterator[tuple[str, str]]:
+    sets = [unit for unit in patients.studies if unit.strata is not None]
+    if not sets:
+        return
+    studies = sum(int(unit.strata.max()) + 1 for unit in sets if unit.strata is not None)
+    message = (
+        f"So that no result describes under {FEWEST_REPORTED} patients, {studies:,} studies were joined into "
+        f"{counted(len(sets), 'set')}. A set counts as one study, but its patients are ranked only within their own."
+    )
+    if sum(len(unit.rows) for unit in sets) > len(patients) / 4:
+        message += " Sets differ less than single studies do, so the forecast for a new one may be too narrow."
+    yield "studies-joined", message
 
 
 def _follow_up(patients: Patients, horizon: Duration | None, dataset: str) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.lazy import lazy
+from ..imputation.design import too_few_to_impute_alone
 from ..stats.meta.few_events import bias_matters
 from ..stats.meta.one_stage import Working
 from ..stats.study_effects import Concordance, StudyScores, fit_concordance, fit_level, fit_slope
@@ -18,13 +19,14 @@ ONE_STAGE_MEASURES = ("c", "slope", "oe", "citl")
 
 def study_scores(patients: Patients, studies: Sequence[Unit], scoring: Scoring) -> list[StudyScores]:
     """One for each imputation."""
-    parts = []
+    parts, few = [], too_few_to_impute_alone(patients.study.codes, patients.outcome.event)
+    together = np.array([few[unit.rows].all() for unit in studies])
     for imputation, scores in enumerate(scoring.scores):
         own = [unit.under(imputation).rows for unit in studies]
         rows, study = np.concatenate(own), np.repeat(np.arange(len(own)), [len(each) for each in own])
         points = scoring.points[imputation][rows] if scoring.points else None
         centre = patients.study.codes[rows].astype(np.intp)
-        parts.append(StudyScores(patients.outcome[rows], scores[rows], study, centre, len(own), points))
+        parts.append(StudyScores(patients.outcome[rows], scores[rows], study, centre, len(own), points, together))
     return parts
 
 

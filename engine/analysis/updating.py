@@ -23,7 +23,7 @@ from .closed_test import Ladder, closed_test, ladder
 from .evidence import resampler_for
 from .one_stage import study_scores
 from .optimism import Differences, Optimism, keeping_ranks, mean_optimism, resample_updates
-from .patients import FEWEST_EVENTS_PER_PARAMETER
+from .patients import FEWEST_EVENTS_PER_PARAMETER, observed_risk
 from .performance import Key, Variant
 from .refitting import Terms, estimable_terms, fit_updates, spline_of
 from .results import Update, UpdateAdvice
@@ -170,10 +170,9 @@ class _Updater:
             return "The model gives too few different predictions to fit a curve to."
         if variant == "refit" and not self._kept.any():
             return "The model has no terms that vary among these patients, so there is nothing to refit."
-        return (
-            "It could not be fitted: there are too few events, too few patients were followed to the horizon, the "
-            "predictions are all alike, or a term separates the outcomes perfectly."
-        )
+        if observed_risk(self._outcome) is None:
+            return "Too few patients were followed to the horizon."
+        return "There are too few events, the predictions are all alike, or a term separates the outcomes perfectly."
 
     def describe(self, variant: Variant, equations: Sequence[Equations]) -> Update:
         """The equation to publish is the mean over the imputations."""

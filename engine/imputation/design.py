@@ -77,8 +77,11 @@ def designs(cohort: Cohort, names: Sequence[str], horizon_days: float | None, pr
 
 
 def imputed_together(cohort: Cohort, horizon_days: float | None) -> Bools:
-    """The patients of the studies that are too small to be imputed alone."""
-    codes, event = cohort.study.codes, _status_by(cohort, horizon_days) == 1
+    return too_few_to_impute_alone(cohort.study.codes, _status_by(cohort, horizon_days) == 1)
+
+
+def too_few_to_impute_alone(codes: Ints, event: Bools) -> Bools:
+    """For each patient, whether that holds of their study."""
     sizes, events = np.bincount(codes)[codes], np.bincount(codes, event)[codes]
     return np.asarray((sizes < SMALLEST_ALONE) | (np.minimum(events, sizes - events) < FEWEST_EVENTS_ALONE))
 

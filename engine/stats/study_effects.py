@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..core.arrays import Floats, Ints
+from ..core.arrays import Bools, Floats, Ints
 from ..core.lazy import lazy
 from .cells import Cells
 from .censoring import kish_size, observe
@@ -38,6 +38,8 @@ class StudyScores:
     """Patients are compared only within one. A study is one centre, or several tiny ones."""
     studies: int
     points: Floats | None = None
+    imputed_together: Bools | bool = False
+    """For each study."""
 
     @lazy
     def cells(self) -> Cells:
@@ -114,7 +116,7 @@ def fit_level(parts: Sequence[StudyScores]) -> Level | None:
     shifts = shifts_around(parts[0])
     with np.errstate(all="ignore"):
         gradients, expected = np.array([level_gradients(part, np.append(shifts, 0)) for part in parts]).swapaxes(0, 1)
-        fit = fit_one_stage(shifts, gradients[..., :-1])
+        fit = fit_one_stage(shifts, gradients[..., :-1], parts[0].imputed_together)
         log_expected = np.log(np.maximum(average(expected), 1e-300))
         return Level(fit, fit.of(Tabulated(shifts, log_expected[:, :-1] - log_expected[:, -1:]))) if fit else None
 
@@ -134,7 +136,8 @@ def fit_slope(parts: Sequence[StudyScores]) -> Working | None:
         if np.isnan(together):
             return None
         grid = together * spread + _EFFECTS
-        fit = fit_one_stage(grid, np.array([_slope_gradients(part, grid / spread) / spread for part in parts]))
+        gradients = np.array([_slope_gradients(part, grid / spread) / spread for part in parts])
+        fit = fit_one_stage(grid, gradients, parts[0].imputed_together)
     return fit.working.scaled(1 / spread) if fit else None
 
 
@@ -176,7 +179,7 @@ def fit_concordance(parts: Sequence[StudyScores]) -> Concordance | None:
     with np.errstate(all="ignore"):
         counted = [_concordance(part) for part in parts]
         gradients = [trials[:, None] * (c[:, None] - LOGIT.risk(_LOGITS)) for c, trials, _ in counted]
-        fit = fit_one_stage(_LOGITS, np.array(gradients))
+        fit = fit_one_stage(_LOGITS, np.array(gradients), parts[0].imputed_together)
     return Concordance(fit.working, counted[0][2]) if fit else None
 
 

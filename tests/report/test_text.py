@@ -78,7 +78,7 @@ def test_the_level_of_risk_in_words(oe, words):
         (estimate(1.05, 1.0, 1.1), "about right"),
         (estimate(1.15, 1.1, 1.2), "too alike"),
         (estimate(1.0, 0.9, 1.1), "about right"),
-        (estimate(1.0, 0.5, 1.5), "allows a spread that is too wide, about right or too narrow"),
+        (estimate(1.0, 0.5, 1.5), "allows risks that are too extreme, about right or too alike"),
         (estimate(-0.5, -0.8, -0.2), "went with lower observed risks"),
         (estimate(0.1, -0.2, 0.4), "did not clearly go with"),
     ],

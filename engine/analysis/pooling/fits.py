@@ -14,7 +14,7 @@ from ...core.progress import Progress
 from ...stats.meta.bayes import Posterior, sample_posterior
 from ...stats.meta.forecast import DrawnForecast, Forecast, StudentForecast, central_interval
 from ...stats.meta.reml import RemlFit, fit_reml
-from ...stats.meta.univariate import hartung_knapp_factor, tau_interval, typical_variance
+from ...stats.meta.univariate import hartung_knapp_factor, median_tau_squared, tau_interval, typical_variance
 from ...stats.scales import critical_value
 from ...stats.sums import ratio
 from .criteria import pooling_limits
@@ -104,10 +104,14 @@ class LikelihoodFit(Fit):
             return self.reml.covariance
         return self.reml.plain_covariance * hartung_knapp_factor(*self._column(0), self.reml.between[0, 0])
 
+    @property
+    def between_to_expect(self) -> Floats:
+        return self.reml.between
+
     @lazy
     def forecast(self) -> Forecast:
         q = self.sample.design.shape[1]
-        shape = self.reml.between + self.covariance[::q, ::q] + np.diag(self.extra_variance)
+        shape = self.between_to_expect + self.covariance[::q, ::q] + np.diag(self.extra_variance)
         return StudentForecast(self.reml.coefficients[:, 0], shape, self.counts - q - 1)
 
     def df(self, j: int) -> float:
@@ -171,6 +175,12 @@ class OneStageFit(LikelihoodFit):
             _with_blocks(joint.between, [each.between for each in alone]),
             all(each.converged for each in alone),
         )
+
+    @property
+    def between_to_expect(self) -> Floats:
+        """Many small studies give t many degrees of freedom, yet say little of τ: its peak would be taken as known."""
+        medians = [median_tau_squared(*self._column(j)) for j in range(len(self.counts))]
+        return _with_blocks(self.reml.between, list(np.maximum(medians, np.diag(self.reml.between))[:, None, None]))
 
     def pooled(self, measure: str) -> PooledMeasure:
         return super().pooled(measure).replace(approach="univariate")

@@ -88,15 +88,26 @@ def _forecast_words(pooled: Pooled, level: float) -> Iterator[str]:
         yield f"The chance of good performance there ({criteria_text(pooled.criteria)}) is {chance_text(chance)}."
         if pooled.imprecise:
             yield (
-                f"It is low because there are few {pooled.source.unit} or patients, and not because the model was seen "
-                "to do badly. Check it in local patients before relying on it."
+                "It is low because these data leave much uncertain, and not because the model was seen to do badly. "
+                "Check it in local patients before relying on it."
             )
+        elif chance < 0.5 and (missed := _missed_on_average(pooled)):
+            yield f"The average misses the limit for {listed(missed)}."
         elif chance < 0.5:
             yield "Check the model in local patients before relying on it."
         elif _level_may_be_off(pooled):
             yield "These criteria ignore the overall level of risk, which may be well off there: add limits for O/E."
     elif pooled.criteria:
         yield f"No probability of good performance is given. {pooled.p_good.reason}"
+
+
+def _missed_on_average(pooled: Pooled) -> list[str]:
+    missed = []
+    for rule in pooled.criteria:
+        found = next(each for each in pooled.measures if each.quantity.measure == rule.measure)
+        lower, upper = natural_interval(found.quantity, pooling_limits(rule, found.quantity))
+        missed += [] if lower <= found.mean.value <= upper else [f"the {in_text(found.quantity.name)}"]
+    return missed
 
 
 def _level_may_be_off(pooled: Pooled) -> bool:

@@ -101,8 +101,8 @@ def _censoring(results: Results) -> list[str]:
         text += " was assumed to be independent of the outcome."
         if found.by_study:
             text += (
-                f" Studies under {FEWEST_FOR_OWN_CENSORING} patients shared one estimate. The overall observed risk "
-                "was the mean of the studies' risks, weighted by their patients."
+                f" Any studies under {FEWEST_FOR_OWN_CENSORING} patients shared one estimate. The overall observed "
+                "risk was the mean of the studies' risks, weighted by their patients."
             )
         sentences.append(text)
     if any(one.censoring for one in results.validations):
@@ -129,7 +129,7 @@ def _follow_up(results: Results) -> list[str]:
         )
     if any(one.censoring_weighted and not one.time_to_event for one in validations):
         sentences.append(
-            "To judge a binary model on follow-up data, patients of known outcome at the horizon were weighted by the "
+            "To judge a yes-or-no outcome on follow-up data, patients of known outcome at the horizon were weighted by the "
             "inverse probability of not being censored."
         )
     elif results.plan.options.lost_to_follow_up == "exclude" and any(
@@ -178,8 +178,8 @@ def _calibration(results: Results, computed: set[str]) -> list[str]:
     if computed & {"eavg", "e50", "e90"}:
         smoothers = dict.fromkeys(smoother for one in results.validations for smoother in _smoothers(one))
         sentences.append(
-            f"Observed risk was smoothed by {listed(smoothers, joint='or')}. Eavg, E50 and E90 are the mean, median "
-            "and 90th centile of its absolute difference from predicted risk."
+            f"Observed risk was smoothed by {listed(smoothers, joint='and by')}. Eavg, E50 and E90 are the mean, "
+            "median and 90th centile of its absolute difference from predicted risk."
         )
     if any(each.curve_check for each in results.performances()):
         sentences.append(
@@ -261,7 +261,7 @@ def _updating(results: Results) -> list[str]:
     if not updates:
         return []
     done = {(update.variant, update.by_rates) for update in updates}
-    sentences = [f"Models were updated by {listed((ways[way] for way in ways if way in done), joint='and by')}."]
+    sentences = [f"Models were updated by {listed((ways[way] for way in ways if way in done), joint='and')}."]
     if {("intercept", False), ("intercept", True)} <= done:
         sentences.append("The intercept was fitted only where the derivation event rate was not known.")
     if any(update.within_studies for update in updates):

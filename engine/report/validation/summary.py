@@ -15,7 +15,7 @@ from .discrimination import roc_panel
 from .precision import shortfall
 from .subject import Subject, estimate_of
 from .thresholds import Judgement, judge, thresholds_of
-from .verdicts import WORDS, Judged, judged
+from .verdicts import BEYOND_RECALIBRATION, WORDS, Judged, is_beyond_recalibration, judged
 from .wording import curve_words, discrimination_words, quoted
 
 
@@ -26,7 +26,7 @@ def summary_blocks(subject: Subject) -> list[Block]:
         *develop_summary(subject.results, subject.validation),
         _discrimination(subject, verdicts),
         _calibration(subject, verdicts),
-        _decisions(subject),
+        _decisions(subject, verdicts),
         *pooling_summary(subject.results, subject.validation),
         _updating(subject),
         shortfall(subject),
@@ -88,6 +88,8 @@ def _calibration(subject: Subject, verdicts: Judged) -> Paragraph | None:
     sentences = [WORDS[name](found[name], subject.ci) for name in ("oe", "slope") if name in found]
     if whole and whole.find("oe") and not estimate_of(whole, "oe") and "oe" not in found:
         sentences.insert(0, f"The level of its risks cannot be judged. {subject.why_absent('', 'oe').text}")
+    if verdicts.level_varies:
+        sentences.append("The level of risk differs greatly between the studies, so each would need its own intercept.")
     if whole and whole.curve_check:
         sentences.append(curve_words(whole.curve_check, by_study=bool(subject.studies)))
     observed, expected = (estimate_of(whole, name) for name in ("observed", "expected"))
@@ -106,7 +108,7 @@ def _calibration(subject: Subject, verdicts: Judged) -> Paragraph | None:
     return Paragraph(text, lead=f"Calibration{_scope(subject, verdicts)}") if text else None
 
 
-def _decisions(subject: Subject) -> Paragraph | None:
+def _decisions(subject: Subject, verdicts: Judged) -> Paragraph | None:
     effects: dict[Judgement, str] = {
         "beneficial": "helps",
         "neutral": "makes little difference",
@@ -117,14 +119,17 @@ def _decisions(subject: Subject) -> Paragraph | None:
         return None
 
     def at(judgement: Judgement) -> str:
-        return listed((threshold.percent for threshold in found if found[threshold] == judgement), joint="or")
+        risks = [threshold.percent for threshold in found if found[threshold] == judgement]
+        return f"{'thresholds' if risks[1:] else 'a threshold'} of {listed(risks)}" if risks else ""
 
     default = "the better of treating everyone and no one"
-    clauses = [f"{effect} at a threshold of {at(one)}" for one, effect in effects.items() if at(one)]
+    clauses = [f"{effect} at {at(one)}" for one, effect in effects.items() if at(one)]
     sentences = [f"Compared with {default}, using the model {listed(clauses)}."] if clauses else []
     if unsure := at("uncertain"):
-        rival = "that" if clauses else default
-        sentences.append(f"At a threshold of {unsure}, the data cannot tell using the model apart from {rival}.")
+        rival = "" if clauses else f", compared with {default}"
+        sentences.append(f"At {unsure}, the data cannot tell whether using the model helps{rival}.")
+    if at("beneficial") and verdicts.pooled and verdicts.ranks_nobody:
+        sentences.append("That benefit may come wholly from differences between studies, and be nil within any one.")
     if all(threshold.ending for threshold in found):
         sentences.append("These thresholds were set from the observed risk, and may not be where clinicians would act.")
     lead = "Decisions, all studies together." if subject.studies else "Decisions."
@@ -134,13 +139,16 @@ def _decisions(subject: Subject) -> Paragraph | None:
 def _updating(subject: Subject) -> Paragraph | None:
     advice = subject.validation.advice
     if advice is None:
-        return None
+        failed = subject.validation.updates and not subject.updated
+        return Paragraph("No update could be fitted to these patients.", lead="Updating.") if failed else None
+    if is_beyond_recalibration(subject.results, subject.validation):
+        return Paragraph(BEYOND_RECALIBRATION, lead="Updating.")
     if advice.variant == "original":
         return Paragraph("No update fits these patients clearly better than the published model.", lead="Updating.")
     updates = {
         "intercept": "a new intercept, which moves all risks up or down",
         "intercept_slope": "a new intercept and slope, which correct the level and spread of the risks",
-        "flexible": "a flexible recalibration, which straightens the calibration curve",
+        "flexible": "a flexible recalibration, which straightens the calibration curve and may reorder patients",
         "refit": "a refit of every coefficient",
     }
     text = f"The simplest update that fits these patients is {updates[advice.variant]}."
@@ -148,7 +156,8 @@ def _updating(subject: Subject) -> Paragraph | None:
     if after.pooled:
         # The mean O/E and slope were fitted. What is left to tell is how far the studies still differ.
         ratio, c = after.pooled.find("oe"), after.estimates.get("c")
-        text += f" Within these studies it gives {quoted('a c statistic of', c, 'c', subject.ci)}." if c else ""
+        if c and advice.variant in ("flexible", "refit"):
+            text += f" Within these studies it gives {quoted('a c statistic of', c, 'c', subject.ci)}."
         if ratio and ratio.prediction and not ratio.common:
             text += f" In a new population, expect its O/E ratio from {range_text(ratio.prediction, 2)}."
     elif whole and whole.key.evaluation == "corrected" and after.estimates:

@@ -10,6 +10,7 @@ from .decisions import VERDICT
 from .model import equation_blocks
 from .subject import Subject
 from .thresholds import VERDICT_MEANING, judge, thresholds_of
+from .verdicts import BEYOND_RECALIBRATION, is_beyond_recalibration
 
 _MEASURES = ("c", "oe", "citl", "slope", "eavg", "e90", "brier")
 
@@ -17,7 +18,7 @@ _MEASURES = ("c", "oe", "citl", "slope", "eavg", "e90", "brier")
 def updating_blocks(subject: Subject) -> list[Block]:
     blocks: list[Block] = []
     if advice := subject.validation.advice:
-        blocks += [_advice(advice), _closed_test(subject, advice)]
+        blocks += [_advice(subject, advice), _closed_test(subject, advice)]
     if subject.updated:
         blocks += [_performance(subject), *before_and_after(subject), *_net_benefit(subject)]
     for update in subject.validation.updates:
@@ -25,7 +26,9 @@ def updating_blocks(subject: Subject) -> list[Block]:
     return blocks
 
 
-def _advice(advice: UpdateAdvice) -> Paragraph:
+def _advice(subject: Subject, advice: UpdateAdvice) -> Paragraph:
+    if is_beyond_recalibration(subject.results, subject.validation):
+        return Paragraph(BEYOND_RECALIBRATION, lead="Advice.")
     words = {
         "original": "Keep the model as published: no update fits these patients clearly better.",
         "intercept": "Update the intercept or baseline alone: going further does not fit clearly better.",
@@ -121,7 +124,7 @@ def _equation(subject: Subject, update: Update) -> list[Block]:
         rows: list[tuple[Cell, ...]] = [(term, number_cell(result, 3)) for term, result in update.coefficients]
         header: list[str | Label] = ["Term", f"Coefficient ({subject.ci})"]
         blocks.append(subject.table("refitted", "Coefficients of the refitted model", header, rows))
-    elif update.coefficients:
+    elif update.coefficients and update.variant != "flexible":
         fitted = ". ".join(f"{term}: {_with_interval(result, subject.ci)}" for term, result in update.coefficients)
         blocks.append(Paragraph(f"{fitted}."))
     return blocks

@@ -76,8 +76,8 @@ def slope_words(slope: Estimate, ci: str) -> str:
     sentence = f"Whether the spread of its risks is right is uncertain ({figures})"
     if slope.lower is None or slope.upper is None:
         return f"{sentence}, as there is no interval."
-    allowed = {"too wide": slope.lower < _RIGHT[0], "about right": True, "too narrow": slope.upper > _RIGHT[1]}
-    return f"{sentence}: the interval allows a spread that is {listed(filter(allowed.get, allowed), 'or')}."
+    allowed = {"too extreme": slope.lower < _RIGHT[0], "about right": True, "too alike": slope.upper > _RIGHT[1]}
+    return f"{sentence}: the interval allows risks that are {listed(filter(allowed.get, allowed), 'or')}."
 
 
 def curve_words(check: CurveCheck, *, by_study: bool) -> str:

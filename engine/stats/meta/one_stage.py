@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial import polynomial
 
-from ...core.arrays import Floats
+from ...core.arrays import Bools, Floats
 from ...core.progress import checkpoint
 from ..rubin import average, between_covariance
 from ..sums import ratio
@@ -99,7 +99,7 @@ def posterior(gradients: Tabulated, mean: float, variance: float) -> tuple[Float
     return means, (mass * (at - means[:, None]) ** 2).sum(axis=1)
 
 
-def fit_one_stage(grid: Floats, gradients: Floats) -> OneStage | None:
+def fit_one_stage(grid: Floats, gradients: Floats, imputed_together: Bools | bool = False) -> OneStage | None:
     """`gradients` is imputations × studies × the even `grid`: the derivative of each study's log-likelihood.
 
     None where the studies together have no maximum on the grid, as when nobody had the event.
@@ -122,7 +122,10 @@ def fit_one_stage(grid: Floats, gradients: Floats) -> OneStage | None:
         if np.allclose(before, (mean, prior**0.5), rtol=0, atol=1e-3):
             break
     inflation = _imputation_inflation(grid, gradients, shrunken, variances, fit.tau_squared)
-    return OneStage(Working(working.values, variances * inflation), shrunken, spread)
+    # One imputation model for several studies draws each towards their mean, by the share of information that is
+    # missing (Louis 1982). Left so, they would seem more alike than they are.
+    values = np.where(imputed_together, fit.mean + (working.values - fit.mean) * inflation, working.values)
+    return OneStage(Working(values, variances * inflation), shrunken, spread)
 
 
 def _imputation_inflation(grid: Floats, gradients: Floats, at: Floats, variances: Floats, between: float) -> float:

@@ -62,3 +62,15 @@ def tau_interval(values: Floats, variances: Floats, design: Floats, level: float
 
     df = len(values) - design.shape[1]
     return tau_at(special.chdtri(df, (1 - level) / 2)), tau_at(special.chdtri(df, (1 + level) / 2))
+
+
+def median_tau_squared(values: Floats, variances: Floats, design: Floats) -> float:
+    """Of its posterior under a flat prior on τ, from the restricted likelihood. It is never 0, as the peak often is."""
+    taus = (np.arange(200) + 0.5) / 200
+    taus = np.sqrt(typical_variance(variances) / len(values) ** 0.5 + values.var() / 100) * taus / (1 - taus)
+    weights = 1 / (variances + taus[:, None] ** 2)
+    information, moments = np.einsum("ts,si,sj->tij", weights, design, design), (weights * values) @ design
+    squares = weights @ values**2 - np.vecdot(moments, np.linalg.solve(information, moments[..., None])[..., 0])
+    logs = (np.log(weights).sum(axis=1) - np.linalg.slogdet(information)[1] - squares) / 2
+    mass = np.exp(logs - logs.max()) * np.gradient(taus)
+    return float(np.interp(mass.sum() / 2, mass.cumsum() - mass / 2, taus) ** 2)
