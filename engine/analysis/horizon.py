@@ -6,19 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.duration import ROUNDING, Duration
+from ..core.duration import Duration
 from ..core.findings import Answers, Choice, Finding, InputError, refusal
 from ..core.words import counted
 from ..matching.cohort import Cohort
+from ..matching.rounding import REACHED, event_free_days, rounded_up
 from ..matching.timing import other_horizon_answer, other_horizon_choices, other_horizon_problem
 from ..models.model import Model
 from ..models.predict import serves
 from ..stats.outcome import Outcome
-from ..stats.sums import rows_by_group
 from .plan import Options
 
-# The code of the notes on follow-up that was taken to have reached the horizon.
-REACHED = "reached-horizon"
 # A visit window reaches back at most this share of the horizon, and this many days.
 _WINDOWS, _LONGEST_WINDOW = (0.05, 0.1, 0.15, 0.25), 92
 
@@ -73,14 +71,9 @@ def followed_to(cohort: Cohort, horizon: Duration | None, answers: Answers) -> C
     """With follow-up that stands for the horizon set to it, and a note of that. Asks about a visit window."""
     if cohort.days is None or horizon is None:
         return cohort
-    days, end, free, notes = cohort.days, horizon.days, cohort.status == 0, []
-    rounded = min(_piles(cohort, days, end), default=end)
-    if (short := free & (days >= rounded) & (days < end)).any():
-        days = np.where(short, end, days)
-        notes.append(
-            f"Follow-up of {rounded:,.5g} days was taken to have reached the horizon of {horizon}, for "
-            f"{counted(int(short.sum()), 'patient')} without the event."
-        )
+    end, free = horizon.days, cohort.status == 0
+    days, rounded = rounded_up(cohort.days, free, cohort.study, horizon)
+    notes = [rounded] if rounded else []
     if (visit := min(_visit_windows(cohort, days, end), default=None)) is not None:
         short = free & (days >= visit) & (days < end)
         span = f"up to {end - visit:,.0f} days before {horizon}" if end - visit >= 2 else f"just before {horizon}"
@@ -108,22 +101,6 @@ def followed_to(cohort: Cohort, horizon: Duration | None, answers: Answers) -> C
     return replace(cohort, days=days, findings=(*cohort.findings, *told)) if notes else cohort
 
 
-def _event_free_days(cohort: Cohort, days: Floats) -> Iterator[Floats]:
-    """Of all the patients, and of each study's: one study alone may record its follow-up so."""
-    free = cohort.status == 0
-    yield days[free]
-    if len(cohort.study.levels) > 1:
-        yield from (days[free][rows] for rows in rows_by_group(cohort.study.codes[free]) if len(rows) > 2)
-
-
-def _piles(cohort: Cohort, days: Floats, end: float) -> Iterator[float]:
-    """Times just short of the horizon at which follow-up piles up: 365 days for a year, 180 for six months."""
-    for own in _event_free_days(cohort, days):
-        near = own[own >= (1 - ROUNDING) * end]
-        times, counts = np.unique(near[near < end], return_counts=True)
-        yield from times[(counts >= max(3, len(near) / 10)) | (counts == len(near))].tolist()
-
-
 def _visit_windows(cohort: Cohort, days: Floats, end: float) -> Iterator[float]:
     """Where last contacts crowd just before the horizon, at ten times the usual rate.
 
@@ -131,7 +108,7 @@ def _visit_windows(cohort: Cohort, days: Floats, end: float) -> Iterator[float]:
     the rest stand for them well.
     """
     widths = np.minimum(np.array(_WINDOWS) * end, _LONGEST_WINDOW)
-    for place, own in enumerate(_event_free_days(cohort, days)):
+    for place, own in enumerate(event_free_days(days, cohort.status == 0, cohort.study)):
         for width in widths.tolist():
             inside = own[(own >= end - width) & (own < end)]
             before = len(own[(own >= end - 2 * width) & (own < end - width)])

@@ -167,11 +167,18 @@ def _needs(
 ) -> Needs:
     of_the_files = (note for patients in data.patients for note in patients.table.footnotes)
     of_the_variables = (note for need in needs for each in data.variable(need) for note in each.footnotes)
+    absent = {
+        need.name: [own for own, each in zip(data.patients, data.variable(need), strict=True) if each.absent]
+        for need in needs
+    }
     return Needs(
         findings=findings,
         sources=tuple(dict.fromkeys(name for need in needs for name in derivations[need].sources)),
         derive=deriving({need.name: derivations[need] for need in needs}),
         footnotes=tuple(dict.fromkeys(chain(of_the_files, of_the_variables))),
+        not_collected={
+            name: tuple(study for own in files for study in own.study.levels) for name, files in absent.items() if files
+        },
     )
 
 

@@ -41,6 +41,8 @@ class Row:
     """They differ only in what does not change the match, such as the plausible range."""
     wanted: str = ""
     """The models' name for the outcome."""
+    about_blanks: str = ""
+    """For a variable whose blanks are not all missing values."""
 
 
 @dataclass(eq=False)
@@ -146,11 +148,15 @@ class MatchCheck:
         cells = (self.cells[row.key, source.name] for source in self.sources for row in self.rows)
         return [cell for cell in cells if cell.state in ("question", "error")]
 
-    def is_ready(self, model: str, dataset: str) -> bool:
+    def is_ready(self, model: str, dataset: str, normal: Collection[str] = ()) -> bool:
+        """`normal` names the variables whose blanks have a value."""
         data = self.datasets[dataset]
         if self._falls_out(model, data) or self._blocking(model, data):
             return False
-        variables = (zip(data.variable(need), data.patients, strict=True) for need in self.needs[model])
+        optional = [each.name for each in self.models[model].optional_variables] if model in self.models else []
+        excused = set(map(folded, (*optional, *normal)))
+        needed = (need for need in self.needs[model] if folded(need.name) not in excused)
+        variables = (zip(data.variable(need), data.patients, strict=True) for need in needed)
         return not any(all(_gaps(*each).all() for each in sources) for sources in variables)
 
     def pair(self, model: str, dataset: str) -> PairCheck:
@@ -187,6 +193,9 @@ class MatchCheck:
                     row.models.append(model)
                 if need not in row.needs:
                     row.needs.append(need)
+        for row in (row for row in rows.values() if row.needs):
+            users = [self.models[model] for model in row.models if model in self.models]
+            row.about_blanks = describe.blanks_in_words(row.needs[0].name, users)
         self.rows = [*rows.values(), Row("eligibility", "eligibility", "Eligibility", list(self.needs))]
         for data, _ in progress.part(0.9, 1).each(list(self.datasets.values())):
             out = {model for model in self.needs if self._falls_out(model, data)}
@@ -302,8 +311,9 @@ def _records(cell: Cell) -> Iterator[MatchRecord]:
     if cell.problem:
         yield from () if cell.moot else [record("Not settled", cell.problem.message)]
     elif matched := cell.variable:
-        treatment = describe.variable_treatment(matched, patients)
-        yield record(describe.variable_columns(matched), treatment, int(_gaps(matched, patients).sum()))
+        blanks = int(_gaps(matched, patients).sum())
+        treatment = describe.variable_treatment(matched, patients, cell.row.about_blanks if blanks else "")
+        yield record(describe.variable_columns(matched), treatment, blanks)
     elif (found := cell.outcome) and found.match and found.outcome:
         treatment = describe.outcome_treatment(found.match, patients, found.notes)
         yield record(describe.outcome_columns(found.match), treatment, found.outcome.count(UNKNOWN))

@@ -28,6 +28,8 @@ class Needs:
     """Proxies and fixed values, to stand under every result that they touch."""
     findings: tuple[Finding, ...] = ()
     """On its own variables. Those on the files and the outcome are the cohort's."""
+    not_collected: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a variable that some files lack: their studies. No rule for a blank holds there."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,11 @@
 """A match in words: briefly for the grid, and in full for the matching table."""
 
+from collections.abc import Sequence
+
 from ..core.findings import Finding
-from ..core.words import counted, listed
+from ..core.words import counted, folded, listed
 from ..formula.evaluation import level_key
+from ..models.model import Model
 from .levels import BLANK
 from .notes import Notes
 from .outcome import settled_meanings
@@ -38,6 +41,7 @@ _PROBLEMS = {
     "other-statuses": "Values with no meaning",
     "time-unit": "Confirm the unit of time",
     "no-follow-up": "Choose the follow-up time",
+    "other-horizon": "Not the model's horizon",
     "untimed": "Follow-up is missing",
     "lost-early": "Some were lost early",
     "mixed-units": "Check the unit",
@@ -81,7 +85,20 @@ def variable_in_brief(matched: Matched) -> str:
     return f"{words} (proxy)" if match.proxy else words
 
 
-def variable_treatment(matched: Matched, patients: Patients) -> str:
+def blanks_in_words(name: str, models: Sequence[Model]) -> str:
+    """Empty where each of the models needs the variable for every patient."""
+    ruling = [model.name for model in models if folded(name) in model.tested_for_blanks]
+    sparing = [
+        model.name for model in models if model.name not in ruling and model.variable(name) in model.optional_variables
+    ]
+    rules = {
+        "a blank has a rule of its own, and is not imputed": ruling,
+        "a blank counts as missing only where the patient's score needs it": sparing,
+    }
+    return " ".join(f"In {listed(names, most=3)}, {rule}." for rule, names in rules.items() if names)
+
+
+def variable_treatment(matched: Matched, patients: Patients, about_blanks: str) -> str:
     match, measured, need = matched.match, matched.measured, matched.need
     parts = []
     if match.how == "recipe" and match.recipe in RECIPES:
@@ -97,7 +114,7 @@ def variable_treatment(matched: Matched, patients: Patients) -> str:
         parts.append(f"{origin}{f' to {need.unit}' if need.unit else ''}: {measured.conversion}")
     elif measured and measured.unit:
         parts.append(f"In {measured.unit}")
-    return _sentences([*parts, *matched.footnotes, *decisions(matched.notes)])
+    return _sentences([*parts, *matched.footnotes, *filter(None, [about_blanks]), *decisions(matched.notes)])
 
 
 def _recodings(matched: Matched, reading: Reading) -> list[str]:

@@ -19,6 +19,7 @@ from .missing_codes import insist_on_codes
 from .notes import Notes, digest
 from .patients import Patients
 from .polarity import doubt_about_event
+from .rounding import REACHED, rounded_up
 from .spec import EventMatch, Meaning, OutcomeMatch
 from .steps import numbers
 from .vocabulary import words
@@ -44,6 +45,10 @@ class Outcome:
     @property
     def events(self) -> int:
         return int(np.count_nonzero(self._in_time & (self.status == 1)))
+
+    @property
+    def competing(self) -> int:
+        return int(np.count_nonzero(self._in_time & (self.status == 2)))
 
     @property
     def lost(self) -> Bools:
@@ -98,7 +103,7 @@ def read_outcome(patients: Patients, match: OutcomeMatch, notes: Notes) -> Outco
         found.append(_by_dates(patients, match, dated, notes))
     parts = [part for part in found if part]
     first = None if notes.blocked else _first_of(parts, match, notes)
-    outcome = _limited(first, match, notes) if first else None
+    outcome = _limited(first, match, patients.study, notes) if first else None
     if outcome and outcome.events in (0, outcome.usable):
         who = "every" if outcome.events else "no"
         notes.add(
@@ -361,9 +366,14 @@ def _first_of(parts: Sequence[Outcome], match: OutcomeMatch, notes: Notes) -> Ou
     return _leaving_out(status, np.where(happened, first, ended), {"Outcome missing": unknown})
 
 
-def _limited(outcome: Outcome, match: OutcomeMatch, notes: Notes) -> Outcome | None:
+def _limited(outcome: Outcome, match: OutcomeMatch, study: Categories, notes: Notes) -> Outcome | None:
     if outcome.days is not None:
-        return replace(outcome, within=match.within)
+        if match.within is None:
+            return outcome
+        days, note = rounded_up(outcome.days, outcome.status == 0, study, match.within)
+        if note:
+            notes.add("note", REACHED, match.name, note[0].lower() + note[1:])
+        return replace(outcome, days=days, within=match.within)
     if match.within:
         message = f"to count events within {match.within}, choose the follow-up time."
         notes.add("question", "within-needs-time", match.name, message, option="--time")

@@ -13,6 +13,7 @@ from engine.data.spec import TableSpec
 from engine.matching.spec import Matching, Source, VariableMatch
 from engine.models.sheet import read_models, write_models
 from engine.models.template import example_models
+from engine.models.updating import recalibrated
 from engine.project.registry import open_library
 from gui.pages.models import changes
 from gui.pages.models.editor import ModelEditor
@@ -66,6 +67,27 @@ def type_in_cell(grid, row, column, text):
     QTest.keyClick(grid, Qt.Key.Key_F2)
     type_into(grid.indexWidget(grid.currentIndex()), text)
     QApplication.processEvents()
+
+
+def flexible_model():
+    (model,) = read_models(SHEETS / "mclernon2023.csv")
+    return recalibrated(model, -0.22, [0.93, 0.208845123, -0.419188456], model.horizon, True, (-2.8, -1.7, -0.6, 0.5))
+
+
+def test_a_flexible_recalibration_is_shown_saved_and_opened_whole(page, session, user, settle, screenshot, tmp_path):
+    session.edit(models=(model := flexible_model(),))
+    settle()
+    assert "0.419188 × RCS(x, 2, -2.8, -1.7, -0.6, 0.5)" in words_on(page)
+    screenshot(page, "models-flexible")
+    for name in ("bent.xlsx", "bent.csv"):
+        user.files += [tmp_path / name] * 2
+        next(each for each in page.findChildren(SaveModelButton) if each.isVisible()).choices.actions()[0].trigger()
+        settle()
+        session.edit(models=())
+        settle()
+        click(page, "Open sheets")
+        settle()
+        assert session.plan.models == (model,)
 
 
 def test_a_sheet_is_opened_shown_and_tried(page, session, user, settle, screenshot):
@@ -166,7 +188,7 @@ def test_a_cause_specific_model_is_entered(page, session, settle, checked, scree
 
 def test_every_form_passes_through_the_editor_unchanged(page, session, settle, screenshot):
     published = (read_models(SHEETS / f"{name}.csv")[0] for name in ("maggic", "framingham2008"))
-    for model in (*example_models(), *published):
+    for model in (*example_models(), *published, flexible_model()):
         session.edit(models=(model,))
         settle()
         click(page, "Edit")

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...analysis.horizon import REACHED
 from ...analysis.performance import COMPLETE_CASES
 from ...analysis.results import Results, Validation
 from ...core.estimate import Estimate
 from ...core.words import counted, listed
+from ...matching.rounding import REACHED
 from ...stats.censoring import DEPENDENCE_SIGNIFICANCE, FEWEST_FOR_OWN_CENSORING
 from ...stats.follow_up import FEWEST_FOLLOWED, LEAST_FOLLOWED
 from ..document import Paragraph, led_paragraphs

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 from engine.analysis.plan import MOST_IMPUTATIONS, MOST_RESAMPLES, Options, Plan
 from engine.analysis.review.preset import UPSHAW_CHOICES, follow_upshaw
 from engine.matching.normal import normal_value_problem
+from gui.pages.analysis.answers import AnswersPanel
 from gui.pages.analysis.blanks import BlanksPanel
 from gui.pages.analysis.measures import MeasuresEdit
 from gui.pages.analysis.subgroups import SubgroupsPanel
@@ -60,6 +61,7 @@ class AnalysisPage(Page):
         self._level = ChoiceBox[float]()
         self._level.setFixedWidth(130)
         self._basics = Card("What to estimate", self._basic_form())
+        self._answers = AnswersPanel(session, tasks)
         self._subgroups = SubgroupsPanel(session, tasks)
         self._strategies = StrategyPanel(session, tasks)
         self._pooling = PoolingOptionsPanel(session, tasks)
@@ -68,7 +70,9 @@ class AnalysisPage(Page):
         presets = row(self._preset, Button("Restore the defaults", self._restore), STRETCH)
         self._blanks = BlanksPanel(session, tasks)
         self.more = Disclosure(Card("", self._further_form(), presets), self._blanks)
-        cards = column(self._basics, self._subgroups, *self._wrappers, self.more, STRETCH, gap=GAP + TIGHT)
+        cards = column(
+            self._basics, self._answers, self._subgroups, *self._wrappers, self.more, STRETCH, gap=GAP + TIGHT
+        )
         self.body.addWidget(scrolling(cards))
         self._subgroups.blocker_changed.connect(self.blocker_changed)
         app = QApplication.instance()
@@ -83,6 +87,7 @@ class AnalysisPage(Page):
             editor.set_value(getattr(plan.options, name))
             form.show_row(editor, applies(plan))
         self._basics.setVisible(_has_patients(plan))
+        self._answers.setVisible(bool(self._answers.answers()))
         self._subgroups.setVisible(_has_patients(plan))
         self._blanks.setVisible(_has_patients(plan))
         self._preset.setVisible(_validates(plan))

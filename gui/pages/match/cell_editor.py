@@ -110,7 +110,7 @@ class CellEditor(QFrame):
         else:
             self._eligibility.show_rules(cell.patients)
         self._show_sharing(cell)
-        self._values.show_cell(cell)
+        self._values.show_cell(cell, self._session.plan.options.normal_values)
         self._patient.show_cell(check, cell, self._session.plan.options.horizon)
 
     def _show_offers(self, suggestions: Sequence[Suggestion]) -> None:

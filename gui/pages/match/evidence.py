@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from engine.core.duration import Duration
 from engine.core.findings import InputError
-from engine.core.words import counted
+from engine.core.words import counted, folded
 from engine.matching.check import Cell, MatchCheck
 from engine.matching.preview import Histogram, Preview, preview, work_patient
 from engine.report.figure import Axis, Boxes, Figure, Layer, Panel
@@ -72,11 +73,13 @@ class ValuesView(QWidget):
     def __init__(self, tasks: Tasks) -> None:
         super().__init__()
         self._tasks, self._subject = tasks, ""
+        self._normal_values: dict[str, str] = {}
         self._figure, self._lines, self._missing = FigureView(None, tasks, bare=True), _Lines(), label(look="small")
         self._figure.setFixedHeight(_PLOT_HEIGHT)
         self.setLayout(column(self._figure, self._lines, self._missing))
 
-    def show_cell(self, cell: Cell) -> None:
+    def show_cell(self, cell: Cell, normal_values: Mapping[str, str]) -> None:
+        self._normal_values = {folded(name): value for name, value in normal_values.items()}
         subject = f"{cell.source.name}\n{cell.row.key}"
         self._tasks.cancel("match preview")
         if subject != self._subject or not cell.variable:
@@ -95,8 +98,11 @@ class ValuesView(QWidget):
         changes = [(change.what, change.before, change.after) for change in found.changes] if found else []
         self._lines.set_lines([("", "In the file", "For the model"), *changes], (1, 1, 1))
         self._missing.setVisible(found is not None)
-        if found:
-            self._missing.setText(f"Missing for {found.missing:,} of {counted(len(cell.patients), 'patient')}.")
+        if found and cell.variable:
+            normal = self._normal_values.get(folded(cell.variable.need.name))
+            rule = f"A blank counts as {normal}, as chosen under Analysis." if normal else cell.row.about_blanks
+            share = f"{found.missing:,} of {counted(len(cell.patients), 'patient')}"
+            self._missing.setText(f"Blank for {share}. {rule}" if rule and found.missing else f"Missing for {share}.")
 
 
 def _flow(cell: Cell) -> list[tuple[str, ...]]:
@@ -106,8 +112,10 @@ def _flow(cell: Cell) -> list[tuple[str, ...]]:
     counts["Eligible"] = len(cell.patients)
     if outcome := cell.outcome.outcome if cell.outcome and not cell.absent else None:
         counts.update({reason: int(rows.sum()) for reason, rows in outcome.unknown.items() if rows.any()})
-        counts.update({"Usable": outcome.usable, "With the event": outcome.events})
-        counts.update({"With a competing event": outcome.count(2)} if outcome.count(2) else {})
+        when = f" by {outcome.within}" if outcome.within else "" if outcome.days is None else ", at any time"
+        counts.update({"Usable": outcome.usable, f"With the event{when}": outcome.events})
+        others = {f"With a competing event{when}": outcome.competing, "Lost sooner": int(outcome.lost.sum())}
+        counts.update({words: count for words, count in others.items() if count})
     elif cell.outcome:
         return []
     return [("", "Patients"), *((reason, f"{count:,}") for reason, count in counts.items())]

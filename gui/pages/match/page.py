@@ -61,7 +61,7 @@ def _checked(plan: Plan, store: TableStore, progress: Progress) -> _Checked:
         plan.sources, tables, models, plan.answers, progress.part(0.3, 0.8), predictors=predictors, ruled_out=ruled_out
     )
     pairs = [(model, dataset) for model in check.needs for dataset in check.datasets]
-    ready = sum(check.is_ready(*pair) for pair, _ in progress.part(0.8, 0.9).each(pairs))
+    ready = sum(check.is_ready(*pair, plan.options.normal_values) for pair, _ in progress.part(0.8, 0.9).each(pairs))
     return _Checked(check, check.problems, suggest(check, progress.part(0.9, 1)), len(pairs), ready)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 
 from engine.analysis.pooling.criteria import DEFAULTS, default_criteria
+from engine.analysis.pooling.quantities import canonical
 from engine.core.progress import Progress
 from gui.pages.page import SessionPanel
 from gui.pages.pool.criteria import CriteriaEditor
@@ -51,7 +52,9 @@ class PoolingOptionsPanel(SessionPanel):
         plan = self.session.plan
         options, strategies = plan.pooling, plan.job == "develop" or plan.strategies.compare
         in_sheets = self._in_sheets if plan.job == "pool" else ()
-        judged = in_sheets or tuple(DEFAULTS)
+        estimated = () if plan.job == "pool" else plan.options.measures
+        judged = in_sheets or tuple(name for name in DEFAULTS if not estimated or name in estimated)
+        judged = tuple(name for name in judged if not options.measures or name in map(canonical, options.measures))
         criteria = options.good or default_criteria(judged, options.method)
         self._criteria.set_criteria(judged, criteria, chosen=bool(options.good))
         self._correlation.set_value(options.within_correlation)
