@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from ..core.words import NO, YES, counted, folded, listed
 from ..formula.evaluation import level_key, level_number
 from ..matching.cohort import Cohort, Needs
 from ..models.model import Model, Variable
+
+_FEWEST_TO_EXPECT_A_VALUE = 30
 
 
 def needs_with_blanks(model: Model, cohort: Cohort, normal_values: Mapping[str, str]) -> Needs:
@@ -27,6 +30,13 @@ def needs_with_blanks(model: Model, cohort: Cohort, normal_values: Mapping[str, 
             kept[variable.name] = _filled(values, _normal_value(variable, values, value))
             words = f"{value} {variable.unit}".strip()
             notes.append(f"A blank {variable.title} was taken as normal ({words}) for {counted(blanks, 'patient')}.")
+        sizes, known = np.bincount(cohort.study.codes), np.bincount(cohort.study.codes, ~is_missing(values))
+        lacking = compress(cohort.study.levels, (sizes >= _FEWEST_TO_EXPECT_A_VALUE) & (known == 0))
+        if studies := [name for name in lacking if name not in needs.not_collected.get(variable.name, ())]:
+            notes.append(
+                f"Every {variable.title} is blank in {listed(studies, most=4)}, and was scored as a blank. If it was "
+                "not collected there, those results are wrong."
+            )
     return replace(needs, derive=lambda each: {**needs.derive(each), **kept}, footnotes=(*needs.footnotes, *notes))
 
 

@@ -39,7 +39,7 @@ def cautions(scored: Scored, dataset: str) -> Iterator[Finding]:
     if scored.times.differ:
         message = (
             f"{model.name} gives the risk by {model.horizon}, and the outcome here is counted by {scored.horizon}. "
-            f"So only its ranking of patients can be judged. Updating it gives risks by {scored.horizon}."
+            f"So only its ranking of patients can be judged. An update gives risks by {scored.horizon}."
         )
         yield finding("other-time", "warning", message)
     yield from (

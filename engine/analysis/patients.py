@@ -131,7 +131,12 @@ def _joined(studies: Mapping[str, Ints], level: Ints) -> dict[str, Ints]:
     ordered = sorted(
         (sorted(each, key=places.__getitem__) for each in (*sets, waiting) if each), key=lambda each: places[each[0]]
     )
-    return {listed(each, most=4): np.sort(np.concatenate([studies[label] for label in each])) for each in ordered}
+    return {_set_name(each): np.sort(np.concatenate([studies[label] for label in each])) for each in ordered}
+
+
+def _set_name(labels: Sequence[str]) -> str:
+    """With no comma, since such names are themselves listed."""
+    return " + ".join(labels if len(labels) <= 4 else (*labels[:3], f"{len(labels) - 3} more"))
 
 
 def observed_risk(outcome: Outcome) -> float | None:

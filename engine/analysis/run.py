@@ -9,6 +9,7 @@ from ..core.progress import Progress
 from ..data.store import TableStore
 from ..data.table import Fingerprint, Table
 from ..matching.check import check_matching
+from ..matching.normal import normal_value_problem
 from .batches import validate_pairs
 from .develop.run import develop
 from .plan import Plan
@@ -58,6 +59,8 @@ def _develop(plan: Plan, store: TableStore, _: Readable, progress: Progress) -> 
 def _validate(plan: Plan, store: TableStore, data: Readable, progress: Progress) -> Results:
     if not plan.models:
         raise refusal("no-model", "Add a model, or pick a column of ready-made risks.")
+    if problem := normal_value_problem(plan.models, plan.options.normal_values):
+        raise refusal("bad-normal-value", problem, option="--normal")
     stage = progress.stages(screen=1, validate=30, record=1)
     pairs = screen(plan, store, stage("screen", "Checking the matching"))
     done = validate_pairs(plan.replace(sources=data.sources), data.tables, pairs, stage("validate", "Validating"))

@@ -132,6 +132,8 @@ def score_patients(
 
     may_not_need = model.optional_variables or options.normal_values
     gaps = missing_values(cohort, needs, (lambda each: prediction(each).score) if may_not_need else None)
+    for name, studies in needs.not_collected.items():
+        sieve.leave_out(np.isin(cohort.study.levels, studies)[cohort.study.codes], f"The study has no values of {name}")
     sieve.leave_out_sparse_studies(gaps)
     if options.lost_to_follow_up == "exclude" and not outcome.time_to_event:
         sieve.leave_out(outcome.lost, "Lost to follow-up before the horizon", unknown_outcome=True)

@@ -65,6 +65,11 @@ def _baseline_lines(model: Model, equation: Equation) -> Iterator[str]:
     baseline = equation.baseline
     if baseline is None:
         return
+    if model.recalibrations and model.horizon:
+        # An update may be for another time than the risk that it starts from, so this one has none.
+        hazard = math.exp(min(baseline_log_hazard(model, equation, model.horizon), 700))
+        yield f"Risk before updating = 1 − exp(−{_number(hazard)} × exp(LP))"
+        return
     if isinstance(baseline, BaselineSpline):
         terms = ["", "ln t", *(f"v{j}(ln t)" for j in range(1, len(baseline.knots) - 1))]
         yield (
@@ -85,16 +90,12 @@ def _baseline_lines(model: Model, equation: Equation) -> Iterator[str]:
         yield "Risk by time t = 1 − exp(−H0(t) × exp(LP))"
 
 
-def _recalibration_lines(step: Recalibration, old: str) -> Iterator[str]:
+def _recalibration_lines(step: Recalibration, old: str, name: str) -> Iterator[str]:
     if step.knots:
         yield f"x = {old}"
     bends = [(term.coefficient, term.expression) for term in step.spline_terms("x")]
     inner = _sum([(step.intercept, ""), (step.slope, "x" if step.knots else old), *bends])
-    yield (
-        f"Updated risk = 1 / (1 + exp(−({inner})))"
-        if step.link == "logit"
-        else f"Updated risk = 1 − exp(−exp({inner}))"
-    )
+    yield f"{name} = 1 / (1 + exp(−({inner})))" if step.link == "logit" else f"{name} = 1 − exp(−exp({inner}))"
 
 
 def _risk_lines(model: Model, equation: Equation) -> Iterator[str]:
@@ -125,7 +126,8 @@ def equation_lines(model: Model, term_joint: str = " ") -> list[str]:
             f"Risk = the cumulative incidence of {model.equations[0].cause or 'the first cause'}, from each cause's "
             "baseline cumulative hazard × exp(LP)"
         )
+    by = f" by {model.horizon}" if model.horizon else ""
     for place, step in enumerate(model.recalibrations):
         old = "ln(risk / (1 − risk))" if step.link == "logit" else "ln(−ln(1 − risk))"
-        lines += _recalibration_lines(step, old if had_risk or place else index_name(model))
+        lines += _recalibration_lines(step, old if had_risk or place else index_name(model), f"Updated risk{by}")
     return lines

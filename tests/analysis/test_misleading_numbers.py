@@ -83,3 +83,25 @@ def test_a_score_in_the_thousands_needs_no_more_nodes_than_its_linear_predictor(
     assert values["mbc"].item() == pytest.approx(expit(np.abs(score[:, None] - score))[np.triu_indices(3000, 1)].mean())
     assert values["mbc_t"].item() == pytest.approx(measured(score, outcome, ["mbc_t"])["mbc_t"])
     assert len(cells.projection(2.5e-4).nodes) < 500
+
+
+def test_a_risk_table_of_two_bands_does_not_lower_a_score_s_c_statistic(tmp_path):
+    columns = patients(800, 4, a=1.0, b=0.5)
+    score = Model(name="Points", form="score", equations=(Equation(terms=terms(a=2, b=1)),))
+    banded = score.replace(name="Banded", risks=(RiskRow(when="<0", risk=0.1), RiskRow(when=">=0", risk=0.4)))
+    plain, grouped = run(plan_of([trial(tmp_path, "T", columns)], [score, banded]), Progress()).validations
+    assert grouped.headline().result("c").value == pytest.approx(plain.headline().result("c").value, abs=1e-12)
+
+
+def test_risks_doubled_in_every_hospital_are_not_good_performance(tmp_path):
+    columns = patients(12_000, 5, -3.7, a=1.2) | {"site": np.arange(12_000) % 8}
+    plan = plan_of([trial(tmp_path, "T", columns)], [logistic("M", -3, {"a": 1.2})], resamples=100)
+    assert run(plan, Progress()).pooling.analyses[0].p_good.value < 0.05
+
+
+def test_a_file_that_did_not_collect_a_variable_is_not_scored_as_if_it_were_blank(tmp_path):
+    columns = patients(300, 6, a=1.0, b=0.5)
+    sources = [trial(tmp_path, "With", columns), trial(tmp_path, "Without", columns, absent=("b",))]
+    model = logistic("M", -1.5, {"a": 1.0, "IF(ISBLANK(b), -2, b)": 0.5})
+    (validation,) = run(plan_of([each.replace(dataset="All") for each in sources], [model]), Progress()).validations
+    assert (validation.flow.rows_read, validation.flow.analysed) == (600, 300)

@@ -43,6 +43,17 @@ def test_a_recalibrated_score_is_a_line_in_the_old_one(model, time_to_event, tmp
     assert_scores(twice, variables, time_to_event, 0.3 - 1.2 * (-0.4 + 0.1 * old), tmp_path)
 
 
+@each_form
+def test_a_flexible_recalibration_is_harrell_s_spline_in_the_old_score(model, tmp_path):
+    variables = random_patients(model, 50)
+    old = predict(model, variables, model.horizon, False).score
+    low, middle, high = knots = (-3.0, -1.0, 0.5)
+    cubes = [np.maximum(old - knot, 0) ** 3 for knot in knots]
+    bend = (cubes[0] - (cubes[1] * (high - low) - cubes[2] * (middle - low)) / (high - middle)) / (high - low) ** 2
+    new = recalibrated(model, -0.2, [0.09, 0.03], model.horizon, False, knots)
+    assert_scores(new, variables, False, -0.2 + 0.09 * old + 0.03 * bend, tmp_path)
+
+
 @pytest.mark.parametrize("model", [m for m in FORMS.values() if m.form != "risk"], ids=lambda model: model.name)
 @each_outcome
 def test_a_refitted_score_is_the_design_times_its_coefficients(model, time_to_event, tmp_path):
@@ -97,6 +108,7 @@ def test_libreoffice_recalculates_each_calculator_to_the_same_risk(tmp_path):
     """)
     updated = [recalibrated(FORMS[name], -3, [0.1], None, False) for name in ("MAGGIC", "TIMI risk index")]
     updated += [recalibrated(FORMS["Stepped causes"], 0.2, [0.8], None, True)]
+    updated += [recalibrated(FORMS["Invented logistic model"], -0.2, [0.9, 0.3], None, False, (-3, -1, 0.5))]
     updated += [refitted(published("timi_stemi"), -3, np.linspace(0.1, 0.8, 8), None, True)]
     cases = [(model, None) for model in (*FORMS.values(), functions, *updated)]
     cases += [(FORMS["Invented logistic model"], {name: bad}) for name, bad in (("age", None), ("diabetes", None))]

@@ -56,7 +56,7 @@ def test_no_sum_or_difference_of_the_exported_sets_leaves_under_five_patients(re
 
 def test_a_set_of_eight_has_too_few_figures_to_solve_for_its_patients(results):
     (validation,) = results.validations
-    (eight,) = validation.select(study="Alone and Seven")
+    (eight,) = validation.select(study="Alone + Seven")
     assert {one.measure for one in eight.measures if hasattr(one.result, "value")} <= {
         "observed",
         "expected",

@@ -24,15 +24,15 @@ from tests.support.known_designs import STUDIES, TERMS, YEARS, model_of, populat
 ADVERSE = {
     "level": r"On average it (over|under)estimates",
     "spread": r"risks are too (extreme|alike)|did not clearly go with",
-    "curve": r"calibration curve is wrong",
+    "curve": r"curve is wrong",
     "ranking": r"does not separate|wrong way round",
-    "update": r"The simplest update",
+    "update": r"The simplest update|No update fits these patients fully",
     "harm": r"does harm",
 }
 NAMES_THE_FAULT = {
     "doubled": r"On average it overestimates",
     "slope 0.6": r"risks are too extreme",
-    "bent": r"calibration curve is wrong",
+    "bent": r"curve is wrong",
 }
 MOST_BIAS = {"oe": 0.03, "overall oe": 0.03, "slope": 0.05, "updated slope": 0.05, "idle": 0.03}
 LEAST = {"covered": 0.92, "forecast": 0.90, "named": 0.90}

@@ -86,13 +86,14 @@ def _forecast_words(pooled: Pooled, level: float) -> Iterator[str]:
     if isinstance(pooled.p_good, Estimate):
         chance = pooled.p_good.value
         yield f"The chance of good performance there ({criteria_text(pooled.criteria)}) is {chance_text(chance)}."
-        if pooled.imprecise:
+        if chance < 0.5 and (missed := _missed_on_average(pooled)):
+            doubt = ", though these data leave room for good performance" if pooled.imprecise else ""
+            yield f"The average misses the limit for {listed(missed)}{doubt}."
+        elif pooled.imprecise:
             yield (
                 "It is low because these data leave much uncertain, and not because the model was seen to do badly. "
                 "Check it in local patients before relying on it."
             )
-        elif chance < 0.5 and (missed := _missed_on_average(pooled)):
-            yield f"The average misses the limit for {listed(missed)}."
         elif chance < 0.5:
             yield "Check the model in local patients before relying on it."
         elif _level_may_be_off(pooled):
@@ -122,7 +123,7 @@ def _ranking_words(ranking: Ranking) -> str:
     names = names_among([one.key for one in ranking.entries])
     told = {
         one: f"{names[one.key]} ({chance_text(value)})"
-        for one in ranking.entries
+        for one in sorted(ranking.entries, key=lambda one: -(value_of(one.p_good) or 0))
         if (value := value_of(one.p_good)) is not None
     }
     best, rest = ([words for one, words in told.items() if (one.rank == 1) == first] for first in (True, False))

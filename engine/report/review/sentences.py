@@ -114,12 +114,14 @@ def _harm(pairs: list[ValidatedPair], group: Group) -> list[Paragraph]:
         text = f"In {harms:,} of {counted(total, 'pair')}, using the published model did clear harm: it was worse than "
         text += f"treating everyone or no one {where}."
     else:
-        which = f"any of the {total:,} pairs" if total > 1 else "the one pair that could be judged"
+        which = {1: "the one pair that could be judged", 2: "either pair"}.get(total, f"any of the {total:,} pairs")
         text = f"Using the published model did no clear harm in {which}, {where}."
     signs = [{verdict(excess_benefit(each.original, ending)) for ending in RATE_THRESHOLDS} for each in pairs]
     if (by_sign := sum("harmful" in each for each in signs)) > harms:
         text += f" By the sign of the estimate alone, as Upshaw et al. count, there was harm in {by_sign:,}."
     counts = {words: harmful(variant) for variant, words in _UPDATES.items()}
     if updated := [f"{count:,} of {of:,} {words}" for words, (count, of) in counts.items() if of]:
-        text += f" The pairs with clear harm were {listed(updated)}. {EVALUATION_NOTES[group.figures[0].evaluation]}"
+        nowhere = not any(count for count, _ in counts.values())
+        text += " No update did clear harm." if nowhere else f" The pairs with clear harm were {listed(updated)}."
+        text += f" {EVALUATION_NOTES[group.figures[0].evaluation]}"
     return [Paragraph(text, "Net benefit.")]

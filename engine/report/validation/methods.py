@@ -129,8 +129,8 @@ def _follow_up(results: Results) -> list[str]:
         )
     if any(one.censoring_weighted and not one.time_to_event for one in validations):
         sentences.append(
-            "To judge a yes-or-no outcome on follow-up data, patients of known outcome at the horizon were weighted by the "
-            "inverse probability of not being censored."
+            "To judge a yes-or-no outcome on follow-up data, patients of known outcome at the horizon were weighted "
+            "by the inverse probability of not being censored."
         )
     elif results.plan.options.lost_to_follow_up == "exclude" and any(
         one.median_follow_up_days and not one.time_to_event for one in validations

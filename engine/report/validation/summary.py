@@ -151,7 +151,9 @@ def _updating(subject: Subject) -> Paragraph | None:
         "flexible": "a flexible recalibration, which straightens the calibration curve and may reorder patients",
         "refit": "a refit of every coefficient",
     }
-    text = f"The simplest update that fits these patients is {updates[advice.variant]}."
+    rejected = any(test.against == advice.variant and test.p_value < 0.05 for test in advice.tests)
+    which = "No update fits these patients fully. The best" if rejected else "The simplest update that fits"
+    text = f"{which} is {updates[advice.variant]}."
     after, whole = judged(subject.results, subject.validation, advice.variant), subject.updated.get(advice.variant)
     if after.pooled:
         # The mean O/E and slope were fitted. What is left to tell is how far the studies still differ.

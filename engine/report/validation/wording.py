@@ -81,7 +81,7 @@ def slope_words(slope: Estimate, ci: str) -> str:
 
 
 def curve_words(check: CurveCheck, *, by_study: bool) -> str:
-    curve = "With each study at its own level of risk, the calibration curve" if by_study else "The calibration curve"
+    curve = "Setting aside how the studies differ in level, the curve" if by_study else "The calibration curve"
     faults = [
         f"at {where} risks ({number_text(part.predicted, 3, percent=True)} predicted, "
         f"{number_text(part.observed, 3, percent=True)} observed)"
