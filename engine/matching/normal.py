@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..core.words import listed, quoted
+from ..formula.evaluation import level_number
 from ..models.model import Model
 from .units import unit_key
 
@@ -18,4 +19,9 @@ def normal_value_problem(models: Sequence[Model], normal_values: Mapping[str, st
             return f"The models take {name} in {listed(units.values())}, so one normal value cannot serve them all."
         if not value:
             return f"Give the normal value of {name}, or remove it."
+        number = level_number(value.replace(",", "."))
+        for variable in (each for each in variables if each.kind == "number"):
+            if number is None or not variable.is_plausible(number):
+                wanted = f"a number {variable.range_text}".strip()
+                return f"{quoted(value)} cannot be the normal value of {variable.title}. Give {wanted}."
     return ""

@@ -26,6 +26,8 @@ from gui.widgets.layout import STRETCH, Card, Disclosure, Form, column, holding,
 _Editor: TypeAlias = CheckBox | ChoiceBox[Any] | DurationEdit | IntegerEdit | MeasuresEdit | NumberListEdit
 
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
+# Restoring the defaults leaves these alone.
+_OF_THE_STUDY = ("horizon", "thresholds", "subgroups", "auxiliary", "normal_values")
 _LARGEST_SEED = 2**31 - 1
 
 
@@ -182,5 +184,5 @@ class AnalysisPage(Page):
         self.session.set_plan(follow_upshaw(self.session.plan))
 
     def _restore(self) -> None:
-        kept = self.session.plan.options
-        self.session.edit(options=Options(horizon=kept.horizon, thresholds=kept.thresholds, subgroups=kept.subgroups))
+        kept = {name: getattr(self.session.plan.options, name) for name in _OF_THE_STUDY}
+        self.session.edit(options=Options(**kept))
