@@ -139,7 +139,10 @@ def _left_out(patients: Patients, flow: Flow, dataset: str) -> Iterator[tuple[st
         unknown[exclusion.study] += exclusion.patients if exclusion.unknown_outcome else 0
         reasons.setdefault(exclusion.study, Counter())[exclusion.reason] += exclusion.patients
     if gone := [name for name in reasons if name not in analysed and name != dataset]:
-        told = (f"{name} ({_lowered(reasons[name].most_common(1)[0][0])})" for name in gone)
+        by_reason: dict[str, list[str]] = {}
+        for name in gone:
+            by_reason.setdefault(_lowered(reasons[name].most_common(1)[0][0]), []).append(name)
+        told = (f"{listed(names, most=4)} ({reason})" for reason, names in by_reason.items())
         message = f"{counted(len(gone), 'study was', 'studies were')} left out altogether: {listed(told, most=4)}."
         yield "studies-left-out", message
     sizes = {name: size + unknown[name] for name, size in analysed.items()}

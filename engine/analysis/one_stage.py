@@ -10,6 +10,7 @@ from ..imputation.design import too_few_to_impute_alone
 from ..stats.meta.few_events import bias_matters
 from ..stats.meta.one_stage import Working
 from ..stats.study_effects import Concordance, StudyScores, fit_concordance, fit_level, fit_slope
+from ..stats.sums import ratio
 from .patients import Patients, Unit
 from .performance import Performance, Summary
 from .scoring import Reading, Request, Scoring
@@ -102,7 +103,7 @@ def _summary(working: Mapping[str, Working], study: int, own: Summary | None, c_
         to, at = [names.index(name) for name in kept], list(kept.values())
         covariance = np.array(own.covariance)[np.ix_(at, at)]
         values[to], variances[to] = np.array(own.values)[at], np.diag(covariance)
-        correlation[np.ix_(to, to)] = covariance / np.sqrt(np.outer(variances[to], variances[to]))
+        correlation[np.ix_(to, to)] = ratio(covariance, np.sqrt(np.outer(variances[to], variances[to])))
     first = slice(len(found))
     values[first], variances[first] = np.reshape(list(found.values()), (-1, 2)).T
     if np.isnan(correlation[first, first]).any():

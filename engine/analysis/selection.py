@@ -67,7 +67,8 @@ class Sieve:
 
     def nobody_left(self, model: str) -> InputError:
         reasons = "; ".join(dict.fromkeys(exclusion.reason for exclusion in self._exclusions))
-        return refusal("no-patients", f"No patient of {self._cohort.dataset} is left for {model}. {reasons}.")
+        hint = " If a blank there means normal, give that value on the Analysis page." if "over half" in reasons else ""
+        return refusal("no-patients", f"No patient of {self._cohort.dataset} is left for {model}. {reasons}.{hint}")
 
 
 @dataclass(frozen=True, eq=False)

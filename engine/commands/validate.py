@@ -12,6 +12,7 @@ from ..core.measures import MEASURES, RATE_THRESHOLDS, THRESHOLD_MEASURES
 from ..core.progress import Progress
 from ..core.words import folded
 from ..data.numbers import parse_number
+from ..matching.normal import normal_value_problem
 from ..matching.spec import Subgrouping
 from ..models.model import Model, risk_column_model
 from ..models.sheet import open_models
@@ -48,7 +49,7 @@ def build_plan(arguments: argparse.Namespace, progress: Progress) -> Plan:
         measures=_measures(arguments.measures),
         thresholds=_thresholds(arguments.thresholds),
         subgroups=tuple(map(_subgrouping, arguments.subgroup)),
-        normal_values=_normal_values(arguments.normal),
+        normal_values=_normal_values(arguments.normal, models),
     )
     return plan.replace(options=options, pooling=pooling_from(arguments))
 
@@ -89,10 +90,12 @@ def _thresholds(text: str | None) -> tuple[float, ...]:
     return thresholds
 
 
-def _normal_values(texts: Sequence[str]) -> dict[str, str]:
+def _normal_values(texts: Sequence[str], models: Sequence[Model]) -> dict[str, str]:
     pairs = [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in texts)]
     if not all(name and value for name, value in pairs) or len({folded(name) for name, _ in pairs}) < len(pairs):
         raise refusal("bad-arguments", "--normal takes NAME=VALUE, as in lactate=1, once for each variable.")
+    if problem := normal_value_problem(models, dict(pairs)):
+        raise refusal("bad-normal-value", problem, option="--normal")
     return dict(pairs)
 
 

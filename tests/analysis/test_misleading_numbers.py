@@ -88,7 +88,8 @@ def test_a_score_in_the_thousands_needs_no_more_nodes_than_its_linear_predictor(
 def test_a_risk_table_of_two_bands_does_not_lower_a_score_s_c_statistic(tmp_path):
     columns = patients(800, 4, a=1.0, b=0.5)
     score = Model(name="Points", form="score", equations=(Equation(terms=terms(a=2, b=1)),))
-    banded = score.replace(name="Banded", risks=(RiskRow(when="<0", risk=0.1), RiskRow(when=">=0", risk=0.4)))
+    columns |= {name: 1 * (columns[name] > 0) for name in "ab"}
+    banded = score.replace(name="Banded", risks=(RiskRow(when="<2", risk=0.1), RiskRow(when=">=2", risk=0.4)))
     plain, grouped = run(plan_of([trial(tmp_path, "T", columns)], [score, banded]), Progress()).validations
     assert grouped.headline().result("c").value == pytest.approx(plain.headline().result("c").value, abs=1e-12)
 

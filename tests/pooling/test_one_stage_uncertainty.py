@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy import special
+from scipy import integrate, special
 
 from engine.stats.censoring import with_censoring
 from engine.stats.meta.one_stage import fit_one_stage
+from engine.stats.meta.univariate import median_tau_squared
 from engine.stats.outcome import Outcome
 from engine.stats.study_effects import StudyScores, fit_concordance, fit_level, fit_slope
 from tests.support.uncertainty import delong_variance, integrated_fit
@@ -87,3 +88,28 @@ def test_imputation_adds_rubin_s_variance_to_the_mean_of_like_studies(shared):
     means = values @ weights / weights.sum()
     assert found.tau_squared == 0
     assert (found.mean, found.variance) == pytest.approx((means.mean(), 1 / weights.sum() + 1.25 * means.var(ddof=1)))
+
+
+def test_studies_that_were_imputed_together_keep_their_variation():
+    """Each imputation fills in a fifth of the information at the common value, with noise of its own (Louis 1982)."""
+    random, grid = np.random.default_rng(0), np.linspace(-8, 8, 65)
+    observed = 8 * random.normal(0, 0.4, 300) + random.normal(0, 8**0.5, 300)
+    filled = random.normal(0, 2**0.5, (200, 300))[:, :, None]
+    gradients = observed[:, None] + filled - 10 * grid
+    found = fit_one_stage(grid, gradients, imputed_together=True).working.pooled()
+    assert found.tau_squared**0.5 == pytest.approx((np.var(observed / 8, ddof=1) - 1 / 8) ** 0.5, abs=0.02)
+
+
+def test_the_median_of_tau_halves_its_posterior():
+    random = np.random.default_rng(1)
+    variances = random.uniform(0.2, 1, 40)
+    values = random.normal(0, variances**0.5)
+
+    def posterior(tau):
+        weights = 1 / (variances + tau**2)
+        squares = weights @ (values - np.average(values, weights=weights)) ** 2
+        return np.exp((np.log(weights).sum() - np.log(weights.sum()) - squares) / 2)
+
+    median = median_tau_squared(values, variances, np.ones((40, 1))) ** 0.5
+    below, above = (integrate.quad(posterior, *ends, epsabs=0)[0] for ends in ((0, median), (median, 20)))
+    assert below / (below + above) == pytest.approx(0.5, abs=0.002)

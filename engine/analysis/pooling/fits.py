@@ -179,6 +179,8 @@ class OneStageFit(LikelihoodFit):
     @property
     def between_to_expect(self) -> Floats:
         """Many small studies give t many degrees of freedom, yet say little of τ: its peak would be taken as known."""
+        if not any(study.small for study in self.sample.studies):
+            return self.reml.between
         medians = [median_tau_squared(*self._column(j)) for j in range(len(self.counts))]
         return _with_blocks(self.reml.between, list(np.maximum(medians, np.diag(self.reml.between))[:, None, None]))
 

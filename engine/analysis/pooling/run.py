@@ -134,6 +134,6 @@ def _notes(analysis: Analysis) -> Iterator[str]:
         if seen.all():
             continue
         if analysis.source.is_one_stage and name in ONE_STAGE_MEASURES:
-            yield f"These say nothing of the {in_text(name)}, for want of events or follow-up: {sample.names(~seen)}."
+            yield f"Too few events or too little follow-up to inform the {in_text(name)}: {sample.names(~seen)}."
         else:
             yield f"No {in_text(name)} with a standard error, so not in its pooling: {sample.names(~seen)}."

@@ -28,7 +28,7 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class SheetStudy:
     row: SheetRow
     name: str
     summary: Summary
@@ -46,9 +46,9 @@ def warning(code: str, message: str, subject: str = "") -> Finding:
     return Finding(code=code, severity="warning", message=message, subject=subject)
 
 
-def study_entries(layout: Layout, answers: Answers, findings: list[Finding], progress: Progress) -> list[Entry]:
+def study_entries(layout: Layout, answers: Answers, findings: list[Finding], progress: Progress) -> list[SheetStudy]:
     """Every other row is named in a finding."""
-    entries: list[Entry] = []
+    entries: list[SheetStudy] = []
     skipped = defaultdict(list)
     section = 0
     for number in layout.rows:
@@ -57,7 +57,7 @@ def study_entries(layout: Layout, answers: Answers, findings: list[Finding], pro
         name = row.text("study") or f"Row {number + 1}"
         is_total = bool(_NAMES_A_TOTAL.fullmatch(_plain(name)))
         if not is_total:
-            entry = Entry(row, name, row.summary())
+            entry = SheetStudy(row, name, row.summary())
             if not entry.summary.measures:
                 skipped["it has no measure that can be pooled"].append(name[:40])
                 continue
@@ -77,7 +77,7 @@ def _plain(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", name.casefold())))
 
 
-def _is_said_to_be_a_total(entry: Entry, above: Sequence[Entry], section: int, remarks: Remarks) -> bool:
+def _is_said_to_be_a_total(entry: SheetStudy, above: Sequence[SheetStudy], section: int, remarks: Remarks) -> bool:
     """Asks about a row that may be one. `section` is the first of the studies above that no subtotal covers."""
     if len(above) < 2:
         return False
@@ -96,11 +96,11 @@ def _is_said_to_be_a_total(entry: Entry, above: Sequence[Entry], section: int, r
     return remarks.ask("total-row", message, "What is it?", choices) == "total"
 
 
-def _are_named(entries: Sequence[Entry]) -> bool:
+def _are_named(entries: Sequence[SheetStudy]) -> bool:
     return all(entry.row.text("study") for entry in entries)
 
 
-def _adds_up(entry: Entry, parts: Sequence[Entry]) -> bool:
+def _adds_up(entry: SheetStudy, parts: Sequence[SheetStudy]) -> bool:
     """Two round numbers may add up to a third by chance, but then their events seldom do."""
     n, events = entry.row.n, entry.row.events if entry.row.text("events") else None
     if len(parts) < (2 if events else 3) or not n or n <= (parts[-1].row.n or n):
@@ -110,9 +110,9 @@ def _adds_up(entry: Entry, parts: Sequence[Entry]) -> bool:
     return events is None or events == sum(part.row.events or 0 for part in parts)
 
 
-def without_twins(group: Sequence[Entry], answers: Answers, findings: list[Finding]) -> list[Entry]:
+def without_twins(group: Sequence[SheetStudy], answers: Answers, findings: list[Finding]) -> list[SheetStudy]:
     """Two cohorts of one paper may share a rounded estimate, but not their size and standard error as well."""
-    seen: dict[tuple[object, ...], Entry] = {}
+    seen: dict[tuple[object, ...], SheetStudy] = {}
     kept = []
     for entry in group:
         figures = (entry.row.n, entry.row.events, entry.summary.values, str(entry.summary.covariance))

@@ -25,7 +25,7 @@ from .quantities import RATIO_FORMS, available, canonical
 from .results import RatioForm, Study, StudySet
 from .sample import sample_of
 from .sheet_row import NOT_REPORTED
-from .sheet_studies import Entry, study_entries, warning, without_twins
+from .sheet_studies import SheetStudy, study_entries, warning, without_twins
 
 _MOST_LEVELS = 8
 
@@ -67,7 +67,7 @@ class Summaries:
 def read_summaries(sources: Sequence[SummarySource], by: str, answers: Answers, progress: Progress) -> Summaries:
     if not sources:
         raise refusal("no-summaries", "Open a summary sheet, with one row for each study.")
-    entries: list[Entry] = []
+    entries: list[SheetStudy] = []
     findings: list[Finding] = []
     for source, part in progress.each(sources):
         layout = read_layout(source, answers, part)
@@ -103,12 +103,12 @@ def _whole(count: float | None) -> int | None:
     return None if count is None else round(count)
 
 
-def _ratio_form(entries: Sequence[Entry]) -> RatioForm:
+def _ratio_form(entries: Sequence[SheetStudy]) -> RatioForm:
     forms = [form for form in RATIO_FORMS if any(entry.row.text(form) for entry in entries)]
     return forms[0] if len(forms) == 1 else "oe"
 
 
-def _remarks(entries: Sequence[Entry]) -> Iterator[Finding]:
+def _remarks(entries: Sequence[SheetStudy]) -> Iterator[Finding]:
     names = defaultdict(list)
     for entry in entries:
         for remark in (*entry.row.cautions, *entry.row.remarks):
@@ -128,7 +128,7 @@ def _by_column(layout: Layout, by: str) -> int:
     return folded.index(by.strip().casefold())
 
 
-def _roles_apart(entries: Sequence[Entry], by: str, answers: Answers, findings: list[Finding]) -> list[str]:
+def _roles_apart(entries: Sequence[SheetStudy], by: str, answers: Answers, findings: list[Finding]) -> list[str]:
     """Models are pooled apart, and so are the outcomes, subgroups or strategies of which a study has several."""
     apart = []
     for role in (role for role in GROUPING_ROLES if role != by.strip().casefold()):
@@ -159,7 +159,7 @@ def _roles_apart(entries: Sequence[Entry], by: str, answers: Answers, findings: 
     return apart
 
 
-def _groups(entries: Sequence[Entry], by: str, apart: Sequence[str]) -> dict[Key, list[Entry]]:
+def _groups(entries: Sequence[SheetStudy], by: str, apart: Sequence[str]) -> dict[Key, list[SheetStudy]]:
     needed = {"by", *(role for role in apart if role != "subgroup" and any(e.row.text(role) for e in entries))}
     spellings: dict[str, str] = {}
     groups = defaultdict(list)
@@ -178,7 +178,7 @@ def _groups(entries: Sequence[Entry], by: str, apart: Sequence[str]) -> dict[Key
     return groups
 
 
-def _horizon(entry: Entry) -> str:
+def _horizon(entry: SheetStudy) -> str:
     """One spelling for "5 years", "5y" and "60 months"."""
     text = entry.row.text("horizon").casefold()
     if text in NOT_REPORTED:
@@ -197,9 +197,9 @@ def _are_alike(one: str, other: str) -> bool:
         return one == other
 
 
-def _at_one_horizon(group: Sequence[Entry], answers: Answers, findings: list[Finding]) -> list[Entry]:
+def _at_one_horizon(group: Sequence[SheetStudy], answers: Answers, findings: list[Finding]) -> list[SheetStudy]:
     """A study that states no horizon stays, unless the user chooses one."""
-    at: dict[str, list[Entry]] = defaultdict(list)
+    at: dict[str, list[SheetStudy]] = defaultdict(list)
     for entry in group:
         if own := _horizon(entry):
             at[next((other for other in list(at)[:_MOST_LEVELS] if _are_alike(own, other)), own)].append(entry)
@@ -222,7 +222,7 @@ def _at_one_horizon(group: Sequence[Entry], answers: Answers, findings: list[Fin
     return at[answer]
 
 
-def _distinct_names(group: Sequence[Entry], answers: Answers, findings: list[Finding]) -> list[str]:
+def _distinct_names(group: Sequence[SheetStudy], answers: Answers, findings: list[Finding]) -> list[str]:
     in_a_file = Counter((id(entry.row.layout), entry.name.casefold()) for entry in group)
     if sum(count > 1 for count in in_a_file.values()) > len(in_a_file) / 2:
         Remarks("", answers, findings).ask(
@@ -245,10 +245,10 @@ def _numbered(name: str, taken: Container[str]) -> Iterator[str]:
 
 
 def _covariates(
-    entries: Sequence[Entry], by: str, apart: Sequence[str], findings: list[Finding]
-) -> dict[Entry, dict[str, float]]:
+    entries: Sequence[SheetStudy], by: str, apart: Sequence[str], findings: list[Finding]
+) -> dict[SheetStudy, dict[str, float]]:
     """Numbers stay as they are. A column with a few different words gives a 0/1 covariate for each."""
-    columns: dict[str, dict[Entry, float | str]] = defaultdict(dict)
+    columns: dict[str, dict[SheetStudy, float | str]] = defaultdict(dict)
     headings: dict[str, str] = {}
     usable = {COVARIATE, *COUNT_ROLES, *GROUPING_ROLES}.difference(apart)
     for entry in entries:
@@ -259,7 +259,7 @@ def _covariates(
             if (text := layout.grid.text(row, column)).casefold() not in NOT_REPORTED:
                 number = entry.row.number(role) if role in COUNT_ROLES else layout.grid.number(row, column)
                 columns[headings.setdefault(heading.casefold(), heading)][entry] = text if number is None else number
-    covariates: dict[Entry, dict[str, float]] = {entry: {} for entry in entries}
+    covariates: dict[SheetStudy, dict[str, float]] = {entry: {} for entry in entries}
     for heading, cells in columns.items():
         for name, values in _coded(heading, cells, findings).items():
             for entry, value in values.items():
@@ -267,7 +267,9 @@ def _covariates(
     return covariates
 
 
-def _coded(heading: str, cells: dict[Entry, float | str], findings: list[Finding]) -> dict[str, dict[Entry, float]]:
+def _coded(
+    heading: str, cells: dict[SheetStudy, float | str], findings: list[Finding]
+) -> dict[str, dict[SheetStudy, float]]:
     numbers = {entry: cell for entry, cell in cells.items() if not isinstance(cell, str)}
     if len(numbers) == len(cells):
         return {heading: numbers}
