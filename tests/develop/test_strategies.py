@@ -52,14 +52,15 @@ def test_a_local_intercept_ranks_first_where_baseline_risk_differs(over_time, tm
 
 def test_a_local_intercept_does_not_rank_first_among_identical_studies(tmp_path):
     """Any one data set can show differences by chance: `benchmarks/strategy_ranking.py` measures how often."""
-    chances = defaultdict(list)
+    chances, first_alone = defaultdict(list), []
     for seed in range(1, 6):
         results = run(plan_for(simulate([-2.5] * 12, 600, seed), tmp_path, options=BOOTSTRAP), Progress())
         assert np.ptp(oe_prediction(results, "average")) < np.ptp(oe_prediction(results, "local"))
         for entry in results.pooling.rankings[0].entries:
             chances[entry.key.strategy].append(entry.p_good.value)
+            first_alone += [entry.key.strategy] if entry.rank == 1 and not entry.tied else []
     assert np.mean(chances["local"]) < np.mean(chances["average"])
-    assert np.greater(chances["local"], np.maximum(chances["average"], chances["nearest"])).sum() <= 1
+    assert first_alone.count("local") <= 1 < first_alone.count("average")
 
 
 @both_outcomes
