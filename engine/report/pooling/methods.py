@@ -58,14 +58,18 @@ def _inputs(results: Results, analyses: Sequence[Pooled]) -> Iterator[str]:
             "Where the studies had few events each, log O/E was linearised about each "
             "study's shrunken estimate (penalised quasi-likelihood), since the usual weights would bias it upwards."
         )
-    if any(pooled.source.is_one_stage for pooled in analyses):
+    if one_stage := [pooled for pooled in analyses if pooled.source.is_one_stage]:
+        where = "In subgroups where" if all(pooled.key.subgroup for pooled in one_stage) else "As"
         yield (
-            "As some studies had few events, c, the slope and the level of risk came from one-stage random-effects "
-            "models of every study's patients, with each study's intercept or baseline conditioned out of the slope. "
-            "Each study's likelihood entered the pooling as the normal one with the same posterior mean and variance "
-            "(Minka 2001)."
+            f"{where} some studies had few events, c, the slope and the level of risk each came from a one-stage "
+            "random-effects model of every study's patients, with each study's intercept or baseline conditioned out "
+            "of the slope. Each study's likelihood entered the pooling as the normal one with the same posterior mean "
+            "and variance (Minka 2001). A joint fit of these gave only the correlations between the measures."
         )
-    if any(found.common for pooled in analyses for found in pooled.measures) and results.validations:
+    if any(study.small for pooled in one_stage for study in pooled.source.studies):
+        yield "With small studies, forecasts used the posterior median of τ where it was above the estimate."
+    judged = (pooled.find(name) for pooled in analyses if not pooled.key.subgroup for name in ("c", "slope", "oe"))
+    if results.validations and any(found and found.common for found in judged):
         yield f"With under {FEWEST_FOR_A_JOINT_FIT} studies, verdicts rest on the common-effect mean of the studies."
 
 
@@ -73,7 +77,7 @@ def _model(analyses: Sequence[Pooled], options: PoolingOptions) -> Iterator[str]
     approaches = {found.approach for pooled in analyses for found in pooled.measures}
     normal = options.method == "snell2015"
     if "multivariate" in approaches:
-        joint = next(pooled for pooled in analyses if pooled.pairs)
+        joint = next(each for each in analyses if any(found.approach == "multivariate" for found in each.measures))
         names = listed(dict.fromkeys(f"the {in_text(of.name)}" for p in joint.pairs for of in (p.first, p.second)))
         yield (
             f"We fitted {names} jointly by restricted maximum likelihood (REML), with an unstructured between-study "

@@ -16,7 +16,7 @@ from .precision import shortfall
 from .subject import Subject, estimate_of
 from .thresholds import Judgement, judge, thresholds_of
 from .verdicts import BEYOND_RECALIBRATION, WORDS, Judged, is_beyond_recalibration, judged
-from .wording import curve_words, discrimination_words, quoted
+from .wording import curve_words, discrimination_words, is_right, quoted
 
 
 def summary_blocks(subject: Subject) -> list[Block]:
@@ -28,7 +28,7 @@ def summary_blocks(subject: Subject) -> list[Block]:
         _calibration(subject, verdicts),
         _decisions(subject, verdicts),
         *pooling_summary(subject.results, subject.validation),
-        _updating(subject),
+        _updating(subject, verdicts),
         shortfall(subject),
         *_cautions(subject),
     ]
@@ -136,7 +136,7 @@ def _decisions(subject: Subject, verdicts: Judged) -> Paragraph | None:
     return Paragraph(" ".join(sentences), lead=lead, caution=bool(at("harmful")))
 
 
-def _updating(subject: Subject) -> Paragraph | None:
+def _updating(subject: Subject, verdicts: Judged) -> Paragraph | None:
     advice = subject.validation.advice
     if advice is None:
         failed = subject.validation.updates and not subject.updated
@@ -154,6 +154,9 @@ def _updating(subject: Subject) -> Paragraph | None:
     rejected = any(test.against == advice.variant and test.p_value < 0.05 for test in advice.tests)
     which = "No update fits these patients fully. The best" if rejected else "The simplest update that fits"
     text = f"{which} is {updates[advice.variant]}."
+    check, ratios = subject.whole and subject.whole.curve_check, map(verdicts.estimates.get, ("oe", "slope"))
+    if check and not any(part.wrong for part in check.parts) and all(each and is_right(each) for each in ratios):
+        text = f"Its risks are about right as published, but a formal test finds room to improve the model. {text}"
     after, whole = judged(subject.results, subject.validation, advice.variant), subject.updated.get(advice.variant)
     if after.pooled:
         # The mean O/E and slope were fitted. What is left to tell is how far the studies still differ.

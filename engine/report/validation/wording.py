@@ -50,7 +50,7 @@ def level_words(oe: Estimate, ci: str) -> str:
     figures = quoted("O/E ratio", oe, "oe", ci)
     if oe.value <= 0:
         return f"No patient had the outcome, so the level of its risks cannot be judged ({figures})."
-    if _is_right(oe):
+    if is_right(oe):
         return f"Its risks are about right on average ({figures})."
     if _is_wrong(oe):
         return f"On average it {_error_words(oe.value)} ({figures})."
@@ -64,7 +64,7 @@ def level_words(oe: Estimate, ci: str) -> str:
 
 def slope_words(slope: Estimate, ci: str) -> str:
     figures = quoted("calibration slope", slope, "slope", ci)
-    if _is_right(slope):
+    if is_right(slope):
         return f"The spread of its risks is about right ({figures})."
     if _is_wrong(slope):
         if covers(slope, 0):
@@ -91,7 +91,7 @@ def curve_words(check: CurveCheck, *, by_study: bool) -> str:
     return f"{curve} is wrong {listed(faults)}." if faults else ""
 
 
-def _is_right(ratio: Estimate) -> bool:
+def is_right(ratio: Estimate) -> bool:
     close = ratio.lower is not None and ratio.upper is not None and _CLOSE[0] <= ratio.lower <= ratio.upper <= _CLOSE[1]
     return close and _RIGHT[0] <= ratio.value <= _RIGHT[1]
 
