@@ -77,7 +77,7 @@ def row(design: Design, figures) -> str:
         worst("adverse", lambda value: -value, ".0%", lambda name: name == "harm"),
         worst("named", float, ".0%"),
     )
-    return f"| {design.name} | {' | '.join(cells)} |".replace("-0.", "−0.")
+    return f"| {design.name} | {' | '.join(cells).replace('-', '−')} |"
 
 
 def main() -> int:
