@@ -103,7 +103,8 @@ def _summary(working: Mapping[str, Working], study: int, own: Summary | None, c_
         to, at = [names.index(name) for name in kept], list(kept.values())
         covariance = np.array(own.covariance)[np.ix_(at, at)]
         values[to], variances[to] = np.array(own.values)[at], np.diag(covariance)
-        correlation[np.ix_(to, to)] = ratio(covariance, np.sqrt(np.outer(variances[to], variances[to])))
+        with np.errstate(invalid="ignore"):  # A small study's own variance can be infinite.
+            correlation[np.ix_(to, to)] = ratio(covariance, np.sqrt(np.outer(variances[to], variances[to])))
     first = slice(len(found))
     values[first], variances[first] = np.reshape(list(found.values()), (-1, 2)).T
     if np.isnan(correlation[first, first]).any():
