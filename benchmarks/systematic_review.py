@@ -24,7 +24,7 @@ def main():
     options = plan.options
     print(
         f"{len(results.review.pairs):,} pairs screened and {len(results.validations)} validated, with "
-        f"{options.imputations} imputations, four variants and {options.resamples:,} resamples"
+        f"{options.imputations} imputations, five variants and {options.resamples:,} resamples"
     )
     print(f"Reading and analysis: {seconds:.1f} s")
     start = time.perf_counter()
