@@ -9,8 +9,9 @@ import numpy as np
 from ..core.arrays import Bools, Categories, Floats, Values, Variables, is_missing
 from ..core.findings import refusal
 from ..core.words import NO, YES, counted, folded, listed
-from ..formula.evaluation import level_key, level_number
+from ..formula.evaluation import level_key
 from ..matching.cohort import Cohort, Needs
+from ..matching.normal import normal_number
 from ..models.model import Model, Variable
 
 _FEWEST_TO_EXPECT_A_VALUE = 30
@@ -49,8 +50,7 @@ def _normal_value(variable: Variable, values: Values, text: str) -> float:
     elif variable.kind == "binary":
         value, wanted = 1 if folded(text) in YES else 0 if folded(text) in NO else None, "yes or no"
     else:
-        value, wanted = level_number(text.replace(",", ".")), f"a number {variable.range_text}".strip()
-        value = value if value is not None and variable.is_plausible(value) else None
+        value, wanted = normal_number(variable, text)
     if value is None:
         message = f'"{text}" cannot be the normal value of {variable.title}. Give {wanted}.'
         raise refusal("bad-normal-value", message, subject=variable.name, option="--normal")
@@ -72,7 +72,7 @@ def missing_values(cohort: Cohort, needs: Needs, score: Callable[[Variables], Fl
     if score is None or not blank:
         return blank
     unscored = np.isnan(score(cohort.variables))
-    known = {name: cohort.variables[name] for name in cohort.variables}
+    known = dict(cohort.variables)
     known |= {name: known[name][np.where(gaps, gaps.argmin(), np.arange(len(gaps)))] for name, gaps in blank.items()}
     alone = {
         name: gaps & unscored & np.isnan(score(known | {name: cohort.variables[name]}))

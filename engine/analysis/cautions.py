@@ -88,15 +88,15 @@ def study_cautions(patients: Patients, flow: Flow, horizon: Duration | None, dat
 
 
 def _joined(patients: Patients) -> Iterator[tuple[str, str]]:
-    sets = [unit for unit in patients.studies if unit.strata is not None]
+    sets = [unit.strata for unit in patients.studies if unit.strata is not None]
     if not sets:
         return
-    studies = sum(int(unit.strata.max()) + 1 for unit in sets if unit.strata is not None)
+    studies = sum(int(strata.max()) + 1 for strata in sets)
     message = (
         f"So that no result describes under {FEWEST_REPORTED} patients, {studies:,} studies were joined into "
         f"{counted(len(sets), 'set')}. A set counts as one study, but its patients are ranked only within their own."
     )
-    if sum(len(unit.rows) for unit in sets) > len(patients) / 4:
+    if sum(map(len, sets)) > len(patients) / 4:
         message += " Sets differ less than single studies do, so the forecast for a new one may be too narrow."
     yield "studies-joined", message
 

@@ -42,17 +42,16 @@ class Column:
     """What the file's labels, or a key in the heading, say that each code means."""
     time_unit: TimeUnit | None = None
     """Known where the file holds durations."""
-
-    def __getstate__(self) -> dict[str, object]:
-        """A copy for a worker process goes without the cells as they were written, which only the screen needs."""
-        return {**self.__dict__, "written": None, "reread": None}
-
     imputed: tuple[Values, ...] = ()
     """Its values in each imputation that the file stacks, if they differ. `values` are then missing there."""
     doubt: Finding | None = None
     """What was assumed of it, as the question to ask if it is to be an outcome."""
     reread: "Callable[[str, Ints], Column] | None" = field(default=None, repr=False)
     """Reads some of its rows as a column of their own, under a new name."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy for a worker process goes without the cells as they were written, which only the screen needs."""
+        return {**self.__dict__, "written": None, "reread": None}
 
     def take(self, rows: Ints) -> "Column":
         """These rows, with a missing value for each -1."""

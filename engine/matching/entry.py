@@ -33,13 +33,18 @@ def since_start(patients: Patients, match: OutcomeMatch, end: Column, notes: Not
         return times
     insist_on_codes(start, notes)
     times = times - numbers(patients.values(start))
-    if (times < 0).any():
-        message = (
-            f"{quoted(end.name)} is earlier than {quoted(start.name)} in {patients.rows_in_words(times < 0)}. Correct "
-            "the times, or leave those patients out with an eligibility rule."
-        )
-        notes.add("error", "negative-time", end.name, message)
+    refuse_negative(times, start.name, end.name, "times", patients, notes)
     return times
+
+
+def refuse_negative(spans: Floats, start: str, end: str, kind: str, patients: Patients, notes: Notes) -> None:
+    """`kind` is what the two columns hold: times or dates."""
+    if (spans < 0).any():
+        message = (
+            f"{quoted(end)} is earlier than {quoted(start)} in {patients.rows_in_words(spans < 0)}. Correct the "
+            f"{kind}, or leave those patients out with an eligibility rule."
+        )
+        notes.add("error", "negative-time", end, message)
 
 
 def _confirmed_entry(patients: Patients, end: Column, times: Floats, notes: Notes) -> Column | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..core.words import listed, quoted
 from ..formula.evaluation import level_number
-from ..models.model import Model
+from ..models.model import Model, Variable
 from .units import unit_key
 
 
@@ -19,9 +19,15 @@ def normal_value_problem(models: Sequence[Model], normal_values: Mapping[str, st
             return f"The models take {name} in {listed(units.values())}, so one normal value cannot serve them all."
         if not value:
             return f"Give the normal value of {name}, or remove it."
-        number = level_number(value.replace(",", "."))
         for variable in (each for each in variables if each.kind == "number"):
-            if number is None or not variable.is_plausible(number):
-                wanted = f"a number {variable.range_text}".strip()
+            number, wanted = normal_number(variable, value)
+            if number is None:
                 return f"{quoted(value)} cannot be the normal value of {variable.title}. Give {wanted}."
     return ""
+
+
+def normal_number(variable: Variable, text: str) -> tuple[float | None, str]:
+    """None unless it is a number that the variable can take. The words say what would be."""
+    number = level_number(text.replace(",", "."))
+    is_usable = number is not None and variable.is_plausible(number)
+    return number if is_usable else None, f"a number {variable.range_text}".strip()

@@ -13,7 +13,7 @@ from ..core.words import counted, listed, quoted
 from ..data.table import Column
 from ..data.value_labels import means_not_known
 from ..formula.evaluation import level_key
-from .entry import since_start
+from .entry import refuse_negative, since_start
 from .levels import BLANK, by_level
 from .missing_codes import insist_on_codes
 from .notes import Notes, digest
@@ -276,12 +276,7 @@ def _days_until(patients: Patients, match: OutcomeMatch, end: Column, notes: Not
     if start is None or finish is None:
         return None
     days = days_between(start, finish)
-    if (days < 0).any():
-        message = (
-            f"{quoted(end.name)} is earlier than {quoted(match.start_column)} in {patients.rows_in_words(days < 0)}. "
-            "Correct the dates, or leave those patients out with an eligibility rule."
-        )
-        notes.add("error", "negative-time", end.name, message)
+    refuse_negative(days, match.start_column, end.name, "dates", patients, notes)
     return days
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from ..core.duration import Duration
 from ..formula.language import parse
 from ..formula.tree import Arithmetic, Call, Comparison
 from .model import Model
@@ -61,14 +62,18 @@ def _table_lines(table: PointsTable) -> Iterator[str]:
         yield f"Points for {table.columns}, where {table.rows} is {_band(band)}: {listing(table.column_bands, row)}"
 
 
+def _risk_at(model: Model, equation: Equation, horizon: Duration) -> str:
+    hazard = math.exp(min(baseline_log_hazard(model, equation, horizon), 700))
+    return f"1 − exp(−{_number(hazard)} × exp(LP))"
+
+
 def _baseline_lines(model: Model, equation: Equation) -> Iterator[str]:
     baseline = equation.baseline
     if baseline is None:
         return
     if model.recalibrations and model.horizon:
         # An update may be for another time than the risk that it starts from, so this one has none.
-        hazard = math.exp(min(baseline_log_hazard(model, equation, model.horizon), 700))
-        yield f"Risk before updating = 1 − exp(−{_number(hazard)} × exp(LP))"
+        yield f"Risk before updating = {_risk_at(model, equation, model.horizon)}"
         return
     if isinstance(baseline, BaselineSpline):
         terms = ["", "ln t", *(f"v{j}(ln t)" for j in range(1, len(baseline.knots) - 1))]
@@ -84,8 +89,7 @@ def _baseline_lines(model: Model, equation: Equation) -> Iterator[str]:
             yield f"Risk by {when} = 1 − {risk}"
         return
     if model.horizon:
-        hazard = math.exp(min(baseline_log_hazard(model, equation, model.horizon), 700))
-        yield f"Risk by {model.horizon} = 1 − exp(−{_number(hazard)} × exp(LP))"
+        yield f"Risk by {model.horizon} = {_risk_at(model, equation, model.horizon)}"
     else:
         yield "Risk by time t = 1 − exp(−H0(t) × exp(LP))"
 
